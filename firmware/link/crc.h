@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The invariant CRC (ICRC) and the variant CRC (VCRC). */
+#ifndef LINK_CRC_H
+#define LINK_CRC_H
+
+#include <iba/types.h>
+
+/* The VCRC's 16-bit CRC of any bytes: the fastest way, and the plain way. */
+u16 crc_vcrc(const u8 *data, size_t len);
+u16 crc_vcrc_by_table(const u8 *data, size_t len);
+
+/*
+ * These take a whole packet, from the LRH through the VCRC. The ICRC needs one
+ * that is long enough for the headers that its LRH announces.
+ */
+void crc_put_icrc(u8 *wire, size_t len);
+bool crc_icrc_ok(const u8 *wire, size_t len);
+void crc_put_vcrc(u8 *wire, size_t len);
+bool crc_vcrc_ok(const u8 *wire, size_t len);
+
+#endif /* LINK_CRC_H */

@@ -1,0 +1,129 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A packet in flight: its true headers, and its payload by reference.
+ *
+ * The sender owns the packet and the memory behind its fragments, and both are
+ * valid only until the call that sends it returns. Whoever must keep a packet
+ * for longer clones it. On the way the LRH and the GRH are rewritten in place;
+ * the BTH, the extended headers and the fragments are left alone.
+ */
+#ifndef LINK_PACKET_H
+#define LINK_PACKET_H
+
+#include <iba/packet.h>
+
+#include "base/list.h"
+
+#define PACKET_MAX_FRAGS 72
+#define PACKET_MAX_ETH 40 /* RDETH, DETH and AtomicETH */
+#define PACKET_MAX_OVERHEAD 124 /* what PktLen may count beyond the MTU */
+#define PACKET_MAX_WIRE (IBA_MAX_MTU + PACKET_MAX_OVERHEAD + IBA_VCRC_LEN)
+
+struct packet_frag {
+	const void *data;
+	size_t len;
+};
+
+struct packet {
+	/* Filled in by the transport layer, but for the BTH's pad count. */
+	struct iba_bth bth;
+	u8 eth[PACKET_MAX_ETH]; /* the extended headers, in wire order */
+	u8 eth_len; /* always packet_eth_len() of the opcode */
+	u8 nr_frags;
+	u16 payload_len; /* of all the fragments, with no pad */
+	const struct packet_frag *frags;
+
+	/* Filled in by the network layer. */
+	struct iba_lrh lrh;
+	struct iba_grh grh; /* if packet_has_grh() */
+	u8 *wire; /* LRH through VCRC, once a link has needed the bytes */
+	u32 flood; /* names a multicast packet to the switches; 0 at first */
+	u16 words; /* the LRH's PktLen */
+	u16 hops; /* switches and routers crossed */
+};
+
+/* A packet that owns its payload, because it has to wait. */
+struct packet_buf {
+	struct list node;
+	struct link_port *charged; /* whose receive buffer it takes up */
+	u8 charged_vl;
+	u64 deadline;
+	struct packet pkt;
+	struct packet_frag frag;
+	u8 data[];
+};
+
+static inline u8 packet_vl(const struct packet *pkt)
+{
+	return FIELD_GET(IBA_LRH_VL, pkt->lrh.vl_lver);
+}
+
+static inline void packet_set_vl(struct packet *pkt, u8 vl)
+{
+	pkt->lrh.vl_lver = FIELD_PREP(IBA_LRH_VL, vl);
+}
+
+static inline u8 packet_sl(const struct packet *pkt)
+{
+	return FIELD_GET(IBA_LRH_SL, pkt->lrh.sl_lnh);
+}
+
+static inline u16 packet_dlid(const struct packet *pkt)
+{
+	return be16_to_cpu(pkt->lrh.dlid);
+}
+
+static inline u16 packet_slid(const struct packet *pkt)
+{
+	return be16_to_cpu(pkt->lrh.slid);
+}
+
+static inline bool packet_has_grh(const struct packet *pkt)
+{
+	return FIELD_GET(IBA_LRH_LNH, pkt->lrh.sl_lnh) == IBA_LNH_GLOBAL;
+}
+
+/* The GRH, or NULL. */
+static inline const struct iba_grh *packet_grh(const struct packet *pkt)
+{
+	return packet_has_grh(pkt) ? &pkt->grh : NULL;
+}
+
+static inline u32 packet_dest_qp(const struct packet *pkt)
+{
+	return be32_to_cpu(pkt->bth.dest_qp) & IBA_24_BITS;
+}
+
+/* Bytes from the LRH through the VCRC. */
+static inline u32 packet_wire_len(const struct packet *pkt)
+{
+	return pkt->words * 4 + IBA_VCRC_LEN;
+}
+
+/* The length of an opcode's extended headers: 0 if it is unknown. */
+u8 packet_eth_len(u8 opcode);
+
+/* The DETH of a datagram or of an RD request, or NULL. */
+const struct iba_deth *packet_deth(const struct packet *pkt);
+
+/* Copies the whole payload to @to. */
+void packet_gather(const struct packet *pkt, void *to);
+
+/*
+ * Returns the packet's bytes, with both CRCs: those that it has already,
+ * brought up to date, or else new ones in @room, of PACKET_MAX_WIRE bytes.
+ */
+u8 *packet_serialize(const struct packet *pkt, u8 *room);
+
+/*
+ * Makes @pkt and its one fragment @frag describe the @len bytes at @wire.
+ * Checks the link version and the lengths, but neither CRC. Returns 0, or
+ * -EBADMSG, as it does for raw packets.
+ */
+int packet_parse(struct packet *pkt, struct packet_frag *frag, u8 *wire,
+		 size_t len);
+
+/* Returns a copy, to be released with free(), or NULL. */
+struct packet_buf *packet_clone(const struct packet *pkt);
+
+#endif /* LINK_PACKET_H */
