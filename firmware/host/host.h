@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* One `weft up` process: its loop, its fabric, and its ways to the outside. */
+#ifndef HOST_HOST_H
+#define HOST_HOST_H
+
+#include "host/loop.h"
+
+struct fabric;
+
+struct host {
+	struct loop loop;
+	struct fabric *fabric;
+	const char *topology; /* as the user named it */
+	struct list slots; /* of struct slot */
+};
+
+#endif /* HOST_HOST_H */
