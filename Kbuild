@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The modules, as an external build: make -C KDIR M=$PWD.
+
+# Kconfig does not run for external modules, so its choices are made here.
+export CONFIG_INFINIBAND_WEFT := m
+export CONFIG_WEFT_SLOT := $(if $(CONFIG_X86_64),m)
+export CONFIG_INFINIBAND_WEFT_KUNIT_TEST := $(filter y,$(CONFIG_KUNIT))
+export CONFIG_WEFT_SLOT_KUNIT_TEST := $(filter y,$(CONFIG_KUNIT))
+
+subdir-ccflags-y += -I$(src)/include -I$(src)/include/uapi
+subdir-ccflags-y += -I$(src)/drivers/infiniband
+subdir-ccflags-$(CONFIG_INFINIBAND_WEFT_KUNIT_TEST) += \
+	-DCONFIG_INFINIBAND_WEFT_KUNIT_TEST=1
+subdir-ccflags-$(CONFIG_WEFT_SLOT_KUNIT_TEST) += \
+	-DCONFIG_WEFT_SLOT_KUNIT_TEST=1
+
+obj-m += $(patsubst $(src)/%Kbuild,%, \
+	$(wildcard $(src)/drivers/infiniband/hw/*/Kbuild \
+		   $(src)/drivers/pci/*/Kbuild))

@@ -1,0 +1,165 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# Builds everything under build/. Sources are found by wildcard.
+
+define HELP
+make                 the firmware, the provider and the modules
+make firmware        build/bin/weft (build/san/bin/weft has the sanitizers)
+make provider        build/lib/libweft*.so and the examples in build/bin
+make modules         build/modules/KERNEL/*.ko, where KERNEL= is stock (the
+                     default), debug or a version for a guest, or host for
+                     the running kernel; KDIR= names any other headers
+make unit            the unit tests, under ASan and UBSan
+make unit-NAME       builds and runs tests/unit/test_NAME.c
+make sim             build/tests/sim (build/san/tests/sim has the sanitizers)
+make programs        what the system tests and the benchmarks run
+make clean
+V=1 shows the commands. WERROR=1 makes warnings errors.
+endef
+
+B := build
+SAN := $(B)/san
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+Q := $(if $(V),,@)
+show = $(if $(V),,@printf '  %-4s %s\n' $1 $@;) mkdir -p $(@D)
+
+CFLAGS ?= -O2 -g
+BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fno-strict-aliasing \
+	-Iinclude -Iinclude/uapi -Ifirmware -Idrivers/infiniband -Itests \
+	-Wall -Wextra -Wno-unused-parameter -Wmissing-prototypes
+ALL_CFLAGS = $(BASE_CFLAGS) $(if $(WERROR),-Werror) $(CPPFLAGS) $(CFLAGS)
+SANITIZE := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all \
+	-fno-omit-frame-pointer
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -pthread -Wl,--as-needed -o $@
+
+# $(call below,DIR,PATTERN): the files at any depth
+below = $(sort $(wildcard $1/$2) \
+	$(foreach d,$(wildcard $1/*/),$(call below,$(d:/=),$2)))
+# $(call objects,FLAVOUR,SOURCES)
+objects = $(patsubst %.c,$1/obj/%.o,$2)
+
+.PHONY: all help firmware provider modules unit sim programs clean FORCE
+.SECONDARY:
+.DELETE_ON_ERROR:
+
+all: firmware provider modules
+
+help:
+	@: $(info $(HELP))
+
+clean:
+	rm -rf $(B)
+
+# For tools that parse the sources themselves: make print-BASE_CFLAGS
+print-%:
+	@echo '$($*)'
+
+# The firmware and its native tests, each plain and with the sanitizers
+
+CLI_SRC := $(call below,firmware/cli,*.c)
+HOST_SRC := $(call below,firmware/host,*.c)
+FIRMWARE_SRC := $(filter-out $(CLI_SRC) %_kunit.c, \
+	$(call below,firmware,*.c) $(wildcard drivers/infiniband/agents/*.c))
+FIRMWARE_LIBS := -lisal -ljansson -lpcap -libumad -lm
+UNIT_SRC := $(wildcard tests/unit/test_*.c)
+SUPPORT_SRC := $(filter-out $(UNIT_SRC), \
+	$(wildcard tests/unit/*.c tests/support/*.c))
+SIM_SRC := $(wildcard tests/sim/*.c)
+BENCH_SRC := $(wildcard tests/bench/*.c)
+
+# Changes when a source comes or goes, so that no stale object stays linked.
+$(B)/sources: FORCE
+	@mkdir -p $(@D)
+	@echo $(CLI_SRC) $(FIRMWARE_SRC) $(SUPPORT_SRC) >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+# $(call flavour,DIR,FLAGS). Commands and requests register themselves through
+# linker sections, so an archive would drop them: weft links those directly.
+define flavour
+$1/obj/%.o: %.c
+	$$(call show,CC)
+	$$(Q)$$(CC) $$(ALL_CFLAGS) $2 -MMD -MP -c -o $$@ $$<
+
+$1/libfirmware.a: $(call objects,$1,$(FIRMWARE_SRC))
+$1/libsupport.a: $(call objects,$1,$(SUPPORT_SRC))
+$1/libfirmware.a $1/libsupport.a: $(B)/sources
+	$$(call show,AR)
+	$$(Q)rm -f $$@ && $$(AR) qcsT $$@ $$(filter %.o,$$^)
+
+$1/bin/weft: $(call objects,$1,$(CLI_SRC) $(HOST_SRC)) $1/libfirmware.a
+	$$(call show,LD)
+	$$(Q)$$(LINK) $2 $$^ $$(FIRMWARE_LIBS)
+
+$1/tests/sim: $(call objects,$1,$(SIM_SRC)) $1/libsupport.a $1/libfirmware.a
+	$$(call show,LD)
+	$$(Q)$$(LINK) $2 $$^ -lcmocka $$(FIRMWARE_LIBS)
+
+$1/tests/%: $1/obj/tests/%.o $1/libsupport.a $1/libfirmware.a
+	$$(call show,LD)
+	$$(Q)$$(LINK) $2 $$^ -lcmocka $$(FIRMWARE_LIBS)
+endef
+$(eval $(call flavour,$(B),))
+$(eval $(call flavour,$(SAN),$$(SANITIZE)))
+
+firmware: $(B)/bin/weft
+unit: $(UNIT_SRC:%.c=$(SAN)/%)
+sim: $(B)/tests/sim
+
+unit-%: $(SAN)/tests/unit/test_%
+	$<
+
+# The provider, and the programs that use verbs
+
+PROVIDER_SRC := $(wildcard drivers/rdma-core/*.c)
+PROVIDER_MAP := drivers/rdma-core/libweft.map
+EXAMPLES := $(patsubst drivers/rdma-core/examples/%.c,$(B)/bin/%, \
+	$(wildcard drivers/rdma-core/examples/*.c))
+PROGRAMS := $(patsubst %.c,$(B)/%,$(wildcard tests/system/programs/*.c))
+VERBS_LIBS := -L$(B)/lib -Wl,-rpath,$(abspath $(B)/lib) -lweft \
+	-lrdmacm -libverbs -libmad -libumad
+# libibverbs 1.14.44.0 is rdma-core 44; it names providers by its private ABI.
+PROVIDER_CFLAGS = -fPIC -DRDMA_CORE_VERSION=$(word 3,$(subst ., ,$(shell \
+	pkg-config --modversion libibverbs)))
+VERBS_ABI = $(shell grep -aom1 'IBVERBS_PRIVATE_[0-9]*' \
+	$$(pkg-config --variable=libdir libibverbs)/libibverbs.so | \
+	sed -n '1s/.*_//p')
+
+$(call objects,$(B),$(PROVIDER_SRC)): ALL_CFLAGS += $(PROVIDER_CFLAGS)
+
+$(B)/lib/libweft.so.1: $(call objects,$(B),$(PROVIDER_SRC)) $(PROVIDER_MAP)
+	$(call show,LD)
+	$(Q)$(LINK) -shared -Wl,-z,defs,-soname,$(@F) \
+		-Wl,--version-script=$(PROVIDER_MAP) $(filter %.o,$^) -libverbs
+	$(Q)ln -sf $(@F) $(@D)/libweft.so
+	$(Q)ln -sf $(@F) $(@D)/libweft-rdmav$(VERBS_ABI).so
+
+$(EXAMPLES): $(B)/bin/%: $(B)/obj/drivers/rdma-core/examples/%.o
+$(PROGRAMS): $(B)/%: $(B)/obj/%.o \
+	$(call objects,$(B),$(wildcard tests/system/programs/lib/*.c))
+$(EXAMPLES) $(PROGRAMS): | $(B)/lib/libweft.so.1
+	$(call show,LD)
+	$(Q)$(LINK) $^ $(VERBS_LIBS)
+
+provider: $(B)/lib/libweft.so.1 $(EXAMPLES)
+programs: $(PROGRAMS) $(BENCH_SRC:%.c=$(B)/%)
+
+# The modules. Kbuild writes beside the sources, so it gets a tree of links.
+
+KERNEL ?= $(if $(KDIR),host,stock)
+ifeq ($(KERNEL),host)
+KDIR ?= /lib/modules/$(shell uname -r)/build
+endif
+MODULES := $(B)/modules/$(KERNEL)
+MODULE_SRC := $(wildcard Kbuild include drivers/infiniband drivers/pci)
+
+modules:
+	$(Q)mkdir -p $(MODULES)/src/drivers
+	$(Q)find $(MODULES) -xtype l -delete
+	$(Q)for s in $(MODULE_SRC); do \
+		cp -rsnT $(CURDIR)/$$s $(MODULES)/src/$$s; done
+	$(Q)kdir=$(or $(KDIR),$$(scripts/kernel $(KERNEL))/build) && \
+	$(MAKE) -C $$kdir M=$(abspath $(MODULES)/src) \
+		CONFIG_DEBUG_INFO_BTF_MODULES= \
+		$(if $(WERROR),KCFLAGS=-Werror) modules
+	$(Q)cd $(MODULES) && find src -name '*.ko' -exec ln -sf {} . \;
+
+-include $(call below,$(B)/obj,*.d) $(call below,$(SAN)/obj,*.d)

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash
+# What every script needs: the checkout, the cache, messages and progress.
+
+top=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd -P)
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/weft
+export top cache
+# depmod, opensm and the diags live where a user's PATH does not look.
+PATH=$PATH:/usr/sbin:/sbin
+
+say()
+{
+	echo "${0##*/}: $*" >&2
+}
+
+die()
+{
+	say "$@"
+	exit 1
+}
+
+# Prints the comment at the head of the script, which is its help text.
+usage()
+{
+	sed -n '3,/^[^#]/s/^# \?//p' "$0"
+}
+
+# step WHAT COMMAND...: runs a long command, with a sign of life every
+# half minute. Its output is shown only if it fails.
+step()
+{
+	local what=$1 log pid status=0 ticks=0
+	shift
+	log=$(mktemp)
+	say "$what"
+	"$@" >"$log" 2>&1 &
+	pid=$!
+	while kill -0 "$pid" 2>/dev/null; do
+		sleep 0.2
+		((++ticks % 150)) ||
+			say "  $((ticks / 5)) s: $(tail -n 1 "$log" | cut -c 1-60)"
+	done
+	wait "$pid" || status=$?
+	((status == 0)) || tail -n 40 "$log" >&2
+	rm -f "$log"
+	((status == 0)) || die "failed: $what"
+}
