@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* A host's card: the PCIe function of include/weft, on a CA of the fabric. */
+#ifndef NODES_HCA_HCA_H
+#define NODES_HCA_HCA_H
+
+#include <weft/regs.h>
+
+#include "base/bus.h"
+
+struct hca;
+struct node;
+
+/* What a slot gives the card. It outlives the card. */
+struct hca_bus {
+	struct weft_regs *regs;
+	struct bus_memory memory;
+	void (*interrupt)(struct hca_bus *bus, unsigned int vector);
+};
+
+/* Takes over the upper half of @node. NULL if there is no memory. */
+struct hca *hca_create(struct node *node, struct hca_bus *bus, u32 version);
+void hca_destroy(struct hca *hca);
+
+/*
+ * Acts on the registers and the doorbells, for a bounded time. True if there
+ * was anything to do. Work that is left goes on in the node's scheduler, so
+ * call sched_run() next.
+ */
+bool hca_poll(struct hca *hca);
+
+/*
+ * Tells the host to kick from now on. If true, the card needs no hca_poll()
+ * until a register is written. If false, work came in meanwhile.
+ */
+bool hca_sleep(struct hca *hca);
+
+/* Stops the card and tells the driver. Not from within the card's own calls. */
+void hca_fail(struct hca *hca, enum weft_fatal_cause cause);
+
+/* As if the driver had disabled it: for a PCI reset, or a host that is gone. */
+void hca_reset(struct hca *hca);
+
+#endif /* NODES_HCA_HCA_H */
