@@ -38,15 +38,16 @@ struct packet {
 	struct iba_grh grh; /* if packet_has_grh() */
 	u8 *wire; /* LRH through VCRC, once a link has needed the bytes */
 	u32 flood; /* names a multicast packet to the switches; 0 at first */
+	u8 hops; /* switches and routers crossed */
+	u8 in_vl; /* the VL on which it entered the node that sends it */
+	u8 in_port; /* at a switch's port 0: where it entered the switch */
 	u16 words; /* the LRH's PktLen */
-	u16 hops; /* switches and routers crossed */
 };
 
 /* A packet that owns its payload, because it has to wait. */
 struct packet_buf {
 	struct list node;
 	struct link_port *charged; /* whose receive buffer it takes up */
-	u8 charged_vl;
 	u64 deadline;
 	struct packet pkt;
 	struct packet_frag frag;

@@ -1,0 +1,82 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * Faults on a cable. One seed and the same traffic give the same run.
+ *
+ * To pull, plug or degrade a cable, see link_set_pulled() and
+ * link_limit_cable().
+ */
+#ifndef FABRIC_FAULT_H
+#define FABRIC_FAULT_H
+
+#include "fabric/fabric.h"
+
+enum fault_kind {
+	/* These strike packets. */
+	FAULT_DROP, /* without a trace at either port */
+	FAULT_CORRUPT, /* one bit flips, and the next port sees a bad VCRC */
+	FAULT_CORRUPT_ICRC, /* past the VCRC: only the last port can tell */
+	FAULT_DUPLICATE,
+	FAULT_DELAY, /* by @time; later packets stay behind */
+	FAULT_REORDER, /* by @time; later packets overtake */
+	/* The cable is out for @time and then in for @up_time, @count times. */
+	FAULT_FLAP,
+	/* The receiving port gives no credits, for @time unless that is 0. */
+	FAULT_STALL,
+	FAULT_NR_KINDS
+};
+
+/* As seen from the port that the fault is put on. */
+enum fault_direction {
+	FAULT_BOTH,
+	FAULT_OUT,
+	FAULT_IN,
+};
+
+enum fault_match {
+	FAULT_MATCH_OPCODE = BIT(0),
+	FAULT_MATCH_QP = BIT(1),
+	FAULT_MATCH_VL = BIT(2), /* without it, all VLs but VL15 */
+};
+
+/* All zeros is "drop every data packet, both ways, for ever". */
+struct fault_spec {
+	enum fault_kind kind;
+	enum fault_direction direction;
+	unsigned int match; /* enum fault_match: which of the next three count */
+	u32 qp; /* the destination QP */
+	u8 opcode;
+	u8 vl;
+	double rate; /* the chance for each matching packet; 0 stands for 1 */
+	u64 skip; /* the first so many matching packets are spared */
+	u64 count; /* the fault ends after so many strikes, unless this is 0 */
+	u64 time; /* nanoseconds */
+	u64 up_time;
+	u64 seed; /* 0 takes one from the fabric's */
+};
+
+/* A fault that has ended stays, with its counts, until it is removed. */
+struct fault {
+	struct fault_spec spec;
+	struct link_port *port;
+	u32 id;
+	u64 matches;
+	u64 strikes;
+	bool ended;
+
+	struct list node; /* in fabric->faults */
+	struct rng rng;
+	struct timer timer;
+	struct fabric *fabric;
+};
+
+/* Returns NULL, and a line in @fabric->error, if the fault makes no sense. */
+struct fault *fault_add(struct fabric *fabric, struct link_port *port,
+			const struct fault_spec *spec);
+
+/* A flapping cable is left in. Delayed packets still arrive. */
+void fault_remove(struct fault *fault);
+
+/* Removes the faults of @port's cable, or all if @port is NULL. */
+void fault_remove_all(struct fabric *fabric, const struct link_port *port);
+
+#endif /* FABRIC_FAULT_H */

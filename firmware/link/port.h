@@ -1,0 +1,180 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A port's physical and link layers.
+ *
+ * Sending is a chain of calls: link_send() runs the receiver of the port at the
+ * other end of the cable, which may send on. A packet that meets no queue and
+ * lacks no credit is never copied. A port at rest has no timer, and allocates
+ * nothing.
+ */
+#ifndef LINK_PORT_H
+#define LINK_PORT_H
+
+#include <iba/port.h>
+
+#include "base/sched.h"
+#include "link/drop.h"
+#include "link/packet.h"
+
+#define LINK_VL_CAP IBA_VLS_8
+#define LINK_VL_ARB_CAP IBA_VL_ARBS_PER_BLOCK
+
+/* No route is this long, so a packet that gets so far is in a loop. */
+#define LINK_MAX_HOPS 128
+
+/* What all the ports of a fabric share. */
+struct link_env {
+	struct sched *sched;
+	double pace; /* links run at this part of their rate; 0 is no limit */
+	bool always_crc;
+	u32 last_flood;
+	u64 drops[LINK_NR_DROPS];
+};
+
+enum link_event {
+	LINK_EVENT_UP_DOWN, /* the port is now Down or Init */
+	LINK_EVENT_ACTIVE, /* a data packet took it from Armed to Active */
+	LINK_EVENT_INTEGRITY,
+	LINK_EVENT_OVERRUN,
+	LINK_EVENT_WATCHDOG,
+	LINK_EVENT_BAD_PKEY, /* these two come with the packet */
+	LINK_EVENT_BAD_QKEY,
+	LINK_EVENT_RESUME, /* a VL that was full has room again */
+};
+
+/* Stands between two ports, for the packets of one direction. */
+struct link_medium {
+	/* Ends, or not, in link_receive_bytes() at @from->peer. */
+	void (*carry)(struct link_medium *medium, struct link_port *from,
+		      const struct packet *pkt);
+	/* The link went down, and what was on its way is lost. */
+	void (*flush)(struct link_medium *medium);
+};
+
+/* Unicast traffic on SL 0, counted in few steps and little room. */
+struct link_tally {
+	u64 xmit_words;
+	u64 xmit_packets;
+	u64 rcv_words;
+	u64 rcv_packets;
+};
+
+struct link_port {
+	/* The layers above set these four. */
+	void (*receive)(struct link_port *port, struct packet *pkt);
+	void (*event)(struct link_port *port, enum link_event event,
+		      const struct packet *pkt);
+	void *receiver; /* for @receive */
+	void *owner; /* for @event */
+
+	struct link_port *peer; /* at the cable's other end, even if pulled */
+	u16 direct; /* the VLs on which a packet may cross at once */
+	u16 full; /* the VLs on which this node should send no more */
+	u16 mtu; /* NeighborMTU, in bytes */
+	u8 number;
+	u8 phy_errors; /* bad packets less good ones */
+	struct link_tally vl0;
+	struct link_tally vl15;
+
+	struct iba_port_status status;
+	struct iba_port_config config;
+	u16 cable_speeds; /* what the cable still carries */
+	u8 cable_widths;
+	u8 idle_state; /* the physical state while there is no link */
+	u8 next_phys; /* a physical state that the node has put off */
+	bool pulled;
+	bool powered;
+	bool internal; /* a switch's port 0: what it sends, it receives */
+	bool ages; /* HOQLife applies, as on switches and routers */
+
+	struct link_env *env;
+	struct link_medium *medium;
+	/* These three are allocated when they are first needed. */
+	u64 *counters;
+	struct link_flow *flow;
+	struct link_arbiter *arbiter;
+};
+
+/* The port starts without power, and supports rates up to the given one. */
+void link_init(struct link_port *port, struct link_env *env, u8 number,
+	       u8 width, u16 speed);
+/* Only once no port of its node has a cable. */
+void link_cleanup(struct link_port *port);
+
+/*
+ * Cables. A link trains at once when it can, to the best rate that both ports
+ * and the cable allow. Each call acts on both ends.
+ */
+void link_connect(struct link_port *a, struct link_port *b, u8 width,
+		  u16 speed);
+void link_disconnect(struct link_port *port);
+void link_set_pulled(struct link_port *port, bool pulled);
+/* Retrains to at most this width and speed; 0 lifts a limit. */
+void link_limit_cable(struct link_port *port, u8 width, u16 speed);
+
+void link_set_power(struct link_port *port, bool on);
+/* Back to the settings, counters and tables of power-on. */
+void link_reset(struct link_port *port);
+void link_configure(struct link_port *port,
+		    const struct iba_port_config *config);
+/* What a subnet manager may ask for. Returns 0 or -EINVAL. */
+int link_set_state(struct link_port *port, u8 state);
+/* Sleep, Polling or Disabled. Each takes a link down first. */
+void link_set_phys_state(struct link_port *port, u8 phys_state);
+void link_set_medium(struct link_port *port, struct link_medium *medium);
+
+static inline bool link_is_up(const struct link_port *port)
+{
+	return port->status.phys_state == IBA_PHYS_LINK_UP;
+}
+
+/* The data rate that the link has trained to, in Mbit/s, or 0. */
+u32 link_rate_mbps(const struct link_port *port);
+
+/* Counts a dropped packet, for the fabric and in the port's counters. */
+void link_drop(struct link_port *port, enum link_drop reason);
+
+u64 link_counter(const struct link_port *port, enum iba_counter counter);
+void link_count(struct link_port *port, enum iba_counter counter, u64 n);
+void link_set_counter(struct link_port *port, enum iba_counter counter,
+		      u64 value);
+
+/* Has @count errors of a kind happen, with all that follows from them. */
+void link_phy_errors(struct link_port *port, u32 count);
+void link_overruns(struct link_port *port, u32 count);
+void link_watchdog(struct link_port *port);
+
+/* Makes the port give its peer no credit on these VLs. Returns 0 or -ENOMEM. */
+int link_withhold_credits(struct link_port *port, u16 vls);
+
+/* For link_send() alone. */
+void link_cross(struct link_port *port, struct packet *pkt);
+void link_send_slowly(struct link_port *port, struct packet *pkt,
+		      struct link_port *from, u8 life_time);
+
+#define LINK_LIFE_UNLIMITED 31
+
+/*
+ * Sends a packet on @vl, now or later, or drops it. If it has to wait it takes
+ * up credits of @from, the port at which it entered this node, for at most the
+ * time that the code @life_time gives. @from is NULL if the node is its source.
+ */
+static inline void link_send(struct link_port *port, struct packet *pkt, u8 vl,
+			     struct link_port *from, u8 life_time)
+{
+	pkt->in_vl = packet_vl(pkt);
+	packet_set_vl(pkt, vl);
+	if (likely(port->direct >> vl & 1 && pkt->payload_len <= port->mtu))
+		link_cross(port, pkt);
+	else
+		link_send_slowly(port, pkt, from, life_time);
+}
+
+/*
+ * Checks and receives a packet's bytes, which may be changed in place. @sent is
+ * the packet that they were made from.
+ */
+void link_receive_bytes(struct link_port *port, u8 *wire, size_t len,
+			const struct packet *sent);
+
+#endif /* LINK_PORT_H */
