@@ -17,6 +17,8 @@
 #define TOPO_MAX_SWITCH_PORTS 254
 #define TOPO_MAX_DESCRIPTION 64
 
+#define TOPO_FORMAT_VERSION 1 /* of the "#weft:" lines in a file */
+
 #define TOPO_NONE U32_MAX /* in place of a node's or a cable's index */
 
 enum topo_kind {
@@ -116,8 +118,21 @@ int topo_shape(struct topology *topo, const char *spec);
  */
 int topo_attach(struct topology *topo, const char *which, unsigned int ports);
 
+/*
+ * The node with this id, description or GUID, or else the one whose description
+ * starts with this word. Fails with -ENOENT or -ENOTUNIQ.
+ */
+int topo_find(const struct topology *topo, const char *name);
+
 /* The number of subnets: CAs and routers do not join the ones they touch. */
 int topo_count_subnets(const struct topology *topo);
+
+/* The id by which ibnetdiscover would name @node. Returns @id. */
+#define TOPO_GUID_ID_SIZE 19
+char *topo_guid_id(const struct topo_node *node, char id[TOPO_GUID_ID_SIZE]);
+
+/* The name that files use for one agent. */
+const char *topo_agent_name(enum topo_agent agent);
 
 void topo_free(struct topology *topo);
 

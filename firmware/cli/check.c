@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* `weft check`: reads a topology without running it. */
+#include <stdlib.h>
+
+#include "cli/cli.h"
+#include "fabric/topology/rate.h"
+#include "host/control.h"
+#include "host/topology_file.h"
+
+/* The number of cables at each rate, by the rate's name. */
+static json_t *count_rates(const struct topology *topo)
+{
+	json_t *rates = json_object();
+
+	for (u32 i = 0; i < topo->num_cables; i++) {
+		char name[TOPO_RATE_SIZE];
+		json_t *count = json_object_get(
+			rates, topo_rate_name(topo->cables[i].rate, name));
+
+		if (count)
+			json_integer_set(count, json_integer_value(count) + 1);
+		else
+			json_object_set_new(rates, name, json_integer(1));
+	}
+	return rates;
+}
+
+static json_t *summarize(const struct topology *topo)
+{
+	json_t *warnings = json_array(), *attached = json_array();
+	int subnets = topo_count_subnets(topo), kinds[TOPO_KINDS] = {};
+	json_t *summary;
+
+	for (u32 i = 0; i < topo->num_nodes; i++)
+		kinds[topo->nodes[i].kind]++;
+	for (u32 i = 0; i < topo->num_notes; i++)
+		json_array_append_new(warnings, control_string(topo->notes[i]));
+	for (u32 i = 0; i < topo->num_attached; i++)
+		json_array_append_new(
+			attached,
+			control_string(
+				topo->nodes[topo->attached[i]].description));
+
+	/* To the tools a TCA is a CA, so it counts as both. */
+	summary = json_pack("{si si si si si si so so so}", "switches",
+			    kinds[TOPO_SWITCH], "cas",
+			    kinds[TOPO_CA] + kinds[TOPO_TCA], "tcas",
+			    kinds[TOPO_TCA], "routers", kinds[TOPO_ROUTER],
+			    "links", (int)topo->num_cables, "subnets", subnets,
+			    "rates", count_rates(topo), "attached", attached,
+			    "warnings", warnings);
+	if (subnets >= 0)
+		return summary;
+	json_decref(summary);
+	return NULL;
+}
+
+static json_int_t put_count(const json_t *summary, const char *before,
+			    const char *key, const char *one, const char *many)
+{
+	json_int_t count = json_integer_value(json_object_get(summary, key));
+
+	printf("%s%lld %s", before, count, count == 1 ? one : many);
+	return count;
+}
+
+static void print_summary(json_t *summary)
+{
+	const char *rate, *before = " (";
+	json_t *value;
+	size_t i;
+
+	put_count(summary, "", "switches", "switch", "switches");
+	put_count(summary, ", ", "cas", "CA", "CAs");
+	if (json_integer_value(json_object_get(summary, "tcas")))
+		put_count(summary, " of which ", "tcas", "is a TCA",
+			  "are TCAs");
+	put_count(summary, ", ", "routers", "router", "routers");
+	put_count(summary, ", ", "links", "link", "links");
+	json_object_foreach(json_object_get(summary, "rates"), rate, value) {
+		printf("%s%lld at %s", before, json_integer_value(value), rate);
+		before = ", ";
+	}
+	fputs(*before == ',' ? ")\n" : "\n", stdout);
+	if (put_count(summary, "", "subnets", "subnet", "subnets") > 1)
+		fputs(": each needs a subnet manager of its own", stdout);
+	putchar('\n');
+
+	json_array_foreach(json_object_get(summary, "attached"), i, value) {
+		printf("weft_%zu: ", i);
+		cli_put_text(stdout, json_string_value(value), 0);
+		putchar('\n');
+	}
+}
+
+static int report(const struct topology *topo, const struct cli_args *args)
+{
+	json_t *summary;
+
+	for (u32 i = 0; i < topo->num_notes; i++)
+		cli_warn("%s", topo->notes[i]);
+	if (cli_flag(args, "print")) {
+		topo_print(topo, stdout);
+		return 0;
+	}
+	summary = summarize(topo);
+	if (!summary || cli_flag(args, "json"))
+		return cli_print_json(summary);
+	print_summary(summary);
+	json_decref(summary);
+	return 0;
+}
+
+static int check_run(const struct cli_args *args)
+{
+	unsigned int ports = cli_number(args, "ports", 1, TOPO_MAX_PORTS, 0);
+	const char *attach = cli_value(args, "attach") ?: ports ? "2" : NULL;
+	struct topology topo = {};
+	int status;
+
+	if (cli_flag(args, "print") && cli_flag(args, "json"))
+		cli_misuse("give either --print or --json");
+	if (topo_load(&topo, args->operands[0]) ||
+	    (attach && topo_attach(&topo, attach, ports)))
+		status = cli_fail("%s", topo.error);
+	else
+		status = report(&topo, args);
+	topo_free(&topo);
+	return status;
+}
+
+static const struct cli_option check_options[] = {
+	{ "attach", "N|NAME,...",
+	  "show the hosts that 'weft up' would attach" },
+	{ "ports", "N", "give those hosts N ports" },
+	{ "print", NULL, "print the topology as ibnetdiscover would" },
+	CLI_OPTION_JSON,
+	{}
+};
+
+static const struct cli_command check_command = {
+	.name = "check",
+	.operands = "TOPOLOGY",
+	.summary = "read a topology without running it",
+	.details =
+		"TOPOLOGY is a file from ibnetdiscover or for ibsim, '-' for standard input,\n"
+		"or a shape, which may end in a rate such as @4xHDR:\n"
+		"  pair  star:HOSTS  fat-tree:RADIX,LEVELS  torus:AxBxC[,HOSTS]\n"
+		"  dragonfly:SWITCHES,HOSTS,GLOBAL[,GROUPS]\n",
+	.options = check_options,
+	.min_operands = 1,
+	.max_operands = 1,
+	.run = check_run,
+};
+CLI_COMMAND(check_command);

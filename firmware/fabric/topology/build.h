@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The steps by which the readers and the shapes fill a topology. */
+#ifndef FABRIC_TOPOLOGY_BUILD_H
+#define FABRIC_TOPOLOGY_BUILD_H
+
+#include "fabric/topology/topology.h"
+
+/* Sets topo->error and returns @err. */
+__printf(3, 4) int topo_fail(struct topology *topo, int err, const char *fmt,
+			     ...);
+__printf(2, 3) void topo_note(struct topology *topo, const char *fmt, ...);
+int topo_no_memory(struct topology *topo);
+
+/*
+ * Makes room for one more element in an array of @count that only this
+ * function has sized. Returns the array's new place, or NULL.
+ */
+void *topo_grow(void *array, u32 count, size_t size);
+
+/* Returns the new node's index. Pointers to nodes go stale. */
+int topo_add_node(struct topology *topo, enum topo_kind kind,
+		  unsigned int ports);
+
+/* Ports that go away must have no cable. */
+int topo_resize_node(struct topology *topo, u32 index, unsigned int ports);
+
+/* Gives each port that has no GUID the one that follows from the node's. */
+void topo_default_guids(struct topo_node *node);
+
+/* Both ports must exist and be free. */
+int topo_add_cable(struct topology *topo, struct topo_end a, struct topo_end b,
+		   struct topo_rate rate);
+
+/*
+ * FDR10 is Mellanox's own, and tools ask for it only of devices that they know
+ * to have it. Gives the IDs of such a device to the nodes that have none.
+ */
+void topo_identify_fdr10_nodes(struct topology *topo);
+
+/* Cables the ports that a shape's attached host has gained. */
+int topo_shape_cable_host(struct topology *topo, u32 host);
+
+/*
+ * Numbers the subnets from 0 and returns their count. @subnet has an entry for
+ * each cable.
+ */
+int topo_label_subnets(const struct topology *topo, u32 *subnet);
+
+#endif /* FABRIC_TOPOLOGY_BUILD_H */
