@@ -1,0 +1,216 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The device, and the services on which the rest of the driver stands.
+ *
+ * Lock order, outermost first:
+ *
+ *	weft_function.lock		starting and stopping the device
+ *	  weft_qp.mutex, weft_cq.mutex, weft_srq.mutex, weft_eec.mutex,
+ *	  and the mutexes of the ports	one verb at a time on an object
+ *	    weft_admin.lock		one command at a time
+ *	      weft_health.lock		killing the card
+ *
+ * and the spinlocks, all taken with interrupts off:
+ *
+ *	weft_eq.lock			held around completion handlers
+ *	  weft_cq.lock			polling; never two at once
+ *	    weft_wq.lock		posting
+ *	      weft_doorbell.lock
+ *	weft_table.objects, weft_context.lock: nothing is taken inside
+ *
+ * Lifetime: an event finds its object in a weft_table, which gives it a
+ * reference. Destroying takes the object off the card, then out of the table,
+ * and waits for the references. Only then is its memory freed.
+ *
+ * The card is not trusted. What it writes is read once and checked against the
+ * driver's own records; a card that talks nonsense, or not at all, is killed.
+ * A dead card can reach no memory, so every destroy succeeds on it.
+ */
+#ifndef WEFT_H
+#define WEFT_H
+
+#include <linux/completion.h>
+#include <linux/mutex.h>
+#include <linux/pci.h>
+#include <linux/refcount.h>
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+#include <linux/xarray.h>
+#include <rdma/ib_verbs.h>
+
+#include <weft/cmd.h>
+#include <weft/doorbell.h>
+#include <weft/event.h>
+#include <weft/regs.h>
+
+#include "buffer.h"
+#include "compat.h"
+#include "table.h"
+
+struct weft_ports;
+
+/* What the card says of itself, checked. Numbers lie below their limit. */
+struct weft_caps {
+	u32 firmware_version;
+	u32 max_mcast_groups;
+	u32 max_mcast_qps;
+	u32 max_fast_extents;
+	u8 nr_ports;
+	u8 nr_eqs;
+	u8 max_rd_atomic;
+	u8 ack_delay;
+	u8 log_max_queue_depth;
+	u8 log_max_cq_depth;
+};
+
+struct weft_admin {
+	struct mutex lock; /* @producer and the slots */
+	struct weft_cmd *slots;
+	dma_addr_t addr;
+	u32 producer;
+	wait_queue_head_t wait;
+};
+
+/* The doorbell page of context 0. */
+struct weft_doorbell {
+	spinlock_t lock; /* all below, and every weft_bell */
+	struct weft_doorbell_page *page;
+	dma_addr_t addr;
+	u32 producer;
+	u32 overflows;
+	u32 kicked; /* the last sleep that was ended */
+};
+
+/* One user of that page: a QP, a CQ or another context. */
+struct weft_bell {
+	u32 entry;
+	u32 position; /* just after its last entry */
+};
+
+struct weft_eq {
+	spinlock_t lock; /* @consumer, of a completion queue */
+	struct weft_dev *dev;
+	struct weft_queue_mem mem;
+	u32 consumer;
+};
+
+struct weft_vector {
+	struct weft_dev *dev;
+	struct weft_eq *eq; /* of completions; NULL if it has none yet */
+	char name[32];
+};
+
+struct weft_health {
+	struct mutex lock; /* the step from alive to dead */
+	const char *failure; /* set once: why the card has to die */
+	bool dead; /* it can reach no memory */
+	struct page *page; /* a weft_ib_health, for user space */
+	struct delayed_work watch;
+	u32 watched; /* the doorbell count at the last check */
+	struct work_struct kill;
+	struct work_struct announce;
+};
+
+struct weft_dev {
+	struct ib_device ibdev;
+	struct pci_dev *pdev;
+	void __iomem *bar; /* or NULL, and the registers are at @vsec */
+	u16 vsec;
+
+	struct weft_caps caps;
+	struct weft_admin admin;
+	struct weft_doorbell doorbell;
+	struct weft_health health;
+	struct workqueue_struct *wq;
+
+	unsigned int nr_vectors;
+	unsigned int nr_eqs;
+	struct weft_vector vectors[WEFT_MAX_VECTORS];
+	struct weft_eq eqs[WEFT_MAX_VECTORS];
+	struct work_struct async_work;
+	bool async_on;
+
+	struct weft_table contexts;
+	struct weft_table domains; /* PDs, XRC and RD domains alike */
+	struct weft_table keys;
+	struct weft_table cqs;
+	struct weft_table srqs;
+	struct weft_table qps;
+	struct weft_table eecs;
+	atomic_t key_tag;
+
+	struct weft_ports *ports;
+};
+
+static inline struct weft_dev *to_weft_dev(struct ib_device *ibdev)
+{
+	return container_of(ibdev, struct weft_dev, ibdev);
+}
+
+/* regs.c */
+int weft_regs_map(struct weft_dev *dev);
+void weft_regs_unmap(struct weft_dev *dev);
+u32 weft_read(struct weft_dev *dev, unsigned int reg);
+void weft_write(struct weft_dev *dev, unsigned int reg, u32 value);
+
+/* admin.c */
+int weft_admin_create(struct weft_dev *dev);
+void weft_admin_destroy(struct weft_dev *dev);
+int weft_card_enable(struct weft_dev *dev);
+void weft_card_disable(struct weft_dev *dev);
+int weft_cmd(struct weft_dev *dev, u16 opcode, u32 number, const void *in,
+	     size_t in_size, void *out, size_t out_size);
+void weft_cmd_destroy(struct weft_dev *dev, u16 opcode, u32 number);
+
+/* doorbell.c */
+int weft_doorbell_create(struct weft_dev *dev);
+void weft_doorbell_destroy(struct weft_dev *dev);
+void weft_bell_init(struct weft_bell *bell, enum weft_doorbell_kind kind,
+		    u32 number);
+void weft_bell_ring(struct weft_dev *dev, struct weft_bell *bell);
+
+/* eq.c */
+int weft_irqs_create(struct weft_dev *dev);
+void weft_irqs_destroy(struct weft_dev *dev);
+int weft_eqs_create(struct weft_dev *dev);
+void weft_eqs_destroy(struct weft_dev *dev);
+void weft_async_start(struct weft_dev *dev);
+void weft_async_stop(struct weft_dev *dev);
+
+/* health.c */
+int weft_health_create(struct weft_dev *dev);
+void weft_health_destroy(struct weft_dev *dev);
+void weft_health_start(struct weft_dev *dev);
+void weft_health_stop(struct weft_dev *dev);
+bool weft_health_check(struct weft_dev *dev);
+void weft_fail(struct weft_dev *dev, const char *why);
+void weft_kill(struct weft_dev *dev, const char *why);
+void weft_revoke_dma(struct weft_dev *dev);
+
+static inline bool weft_is_dead(struct weft_dev *dev)
+{
+	/* Pairs with weft_kill(): the card's last writes are visible. */
+	return smp_load_acquire(&dev->health.dead);
+}
+
+/* device.c */
+int weft_query_card(struct weft_dev *dev);
+int weft_register(struct weft_dev *dev);
+
+/*
+ * The ports and the node's identity. All of these may sleep, and use commands.
+ *
+ * Creating comes before the device is registered: it sets the node's GUID and
+ * description, and the device's operations for ports and MADs. Starting comes
+ * after that, and stopping before it is unregistered. Events come one at a
+ * time, between starting and stopping; so does, once, the card's death.
+ */
+int weft_ports_create(struct weft_dev *dev);
+void weft_ports_destroy(struct weft_dev *dev);
+int weft_ports_start(struct weft_dev *dev);
+void weft_ports_stop(struct weft_dev *dev);
+void weft_ports_event(struct weft_dev *dev, const struct weft_eqe *eqe);
+void weft_ports_dead(struct weft_dev *dev);
+void weft_ports_query_device(struct weft_dev *dev, struct ib_device_attr *attr);
+
+#endif /* WEFT_H */
