@@ -1,0 +1,78 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The guest's kernel: its log, our modules and its leak detector."""
+
+import os
+import re
+import time
+from pathlib import Path
+from typing import Iterable
+
+from support.process import run
+
+DEBUG = os.environ.get("WEFT_KERNEL") == "debug"
+MODULES = ("ib_weft", "weft_slot")
+
+_WARNING_LEVEL = 4
+# No test may expect one of these.
+_SPLAT = re.compile(r"BUG:|WARNING:|UBSAN:|Oops|DMA-API:|blocked for more")
+# Any external module causes these; the last is the emulator's slowness.
+_HARMLESS = (r"taint(s|ing) kernel", r"hrtimer: interrupt took")
+_KMEMLEAK = Path("/sys/kernel/debug/kmemleak")
+_KMEMLEAK_MIN_AGE = 5
+
+
+class KernelLog:
+    """Reads what the kernel logs from now on."""
+
+    def __init__(self) -> None:
+        self._fd = os.open("/dev/kmsg", os.O_RDONLY | os.O_NONBLOCK)
+        os.lseek(self._fd, 0, os.SEEK_END)
+        self._records: list[tuple[int, str]] = []
+
+    def _read(self) -> None:
+        while True:
+            try:
+                record = os.read(self._fd, 8192).decode(errors="replace")
+            except BlockingIOError:
+                return
+            except BrokenPipeError:
+                record = "0;BUG: the kernel's log overflowed"
+            head, text = record.split("\n")[0].split(";", 1)
+            self._records.append((int(head.split(",")[0]), text))
+
+    @property
+    def text(self) -> str:
+        self._read()
+        return "\n".join(text for _, text in self._records)
+
+    def warnings(self, expected: Iterable[str] = ()) -> list[str]:
+        """The lines of level warning or worse that no pattern expects."""
+        self._read()
+        allowed = re.compile("|".join((*_HARMLESS, *expected)))
+        return [text for level, text in self._records
+                if _SPLAT.search(text) or
+                (level <= _WARNING_LEVEL and not allowed.search(text))]
+
+    def clear(self) -> None:
+        """Forgets what has been looked at."""
+        self._records.clear()
+
+
+def load_modules() -> None:
+    absent = [name for name in MODULES
+              if not Path("/sys/module", name).exists()]
+    if absent:
+        run("modprobe", "-a", *absent)
+
+
+def unload_modules() -> None:
+    run("rmmod", *MODULES)
+
+
+def leaks() -> str:
+    """What kmemleak finds unreferenced; for the debug kernel."""
+    # It reports an object only when two scans, and its age, agree.
+    _KMEMLEAK.write_text("scan")
+    time.sleep(_KMEMLEAK_MIN_AGE)
+    _KMEMLEAK.write_text("scan")
+    return _KMEMLEAK.read_text()

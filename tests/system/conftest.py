@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The system tests' frame: fabrics, kept between tests, and the kernel log."""
+
+import os
+
+import pytest
+
+from support import kernel
+from support.fabric import Fabric, Plan
+
+
+class Stage:
+    """Holds the guest's one fabric."""
+
+    def __init__(self):
+        self.fabric = None
+
+    def provide(self, plan):
+        if not (self.fabric and self.fabric.plan == plan and
+                self.fabric.running):
+            self.clear()
+            kernel.load_modules()
+            self.fabric = Fabric(plan)
+        return self.fabric
+
+    def clear(self):
+        fabric, self.fabric = self.fabric, None
+        if fabric:
+            fabric.close()
+
+
+stage = Stage()
+log = None
+
+
+def pytest_sessionstart(session):
+    global log
+    if session.config.option.collectonly:
+        return
+    if "WEFT_KERNEL" not in os.environ:
+        pytest.exit("system tests run in a guest: use scripts/test FILE", 2)
+    log = kernel.KernelLog()
+
+
+def pytest_collection_modifyitems(config, items):
+    """Picks this kernel's tests, and puts those on one fabric together."""
+    def belongs(item):
+        if item.get_closest_marker("also_debug"):
+            return True
+        return kernel.DEBUG == bool(item.get_closest_marker("debug"))
+
+    first_use = {}
+
+    def place(item):
+        marker = item.get_closest_marker("fabric")
+        keys = item.path, (item.path, repr(marker))
+        return (bool(item.get_closest_marker("last")),
+                *(first_use.setdefault(key, len(first_use)) for key in keys),
+                bool(item.get_closest_marker("disruptive")))
+
+    if not config.getoption("any_kernel"):
+        config.hook.pytest_deselected(
+            items=[item for item in items if not belongs(item)])
+        items[:] = filter(belongs, items)
+    items.sort(key=place)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    """A kernel warning fails the test, and a failure shows the logs."""
+    report = (yield).get_result()
+    expected = [pattern for marker in item.iter_markers("kernel_log")
+                for pattern in marker.args]
+    warnings = log.warnings(expected)
+    if warnings and not report.failed:
+        report.outcome = "failed"
+        report.longrepr = "The kernel warned:\n" + "\n".join(warnings[:10])
+    if report.failed:
+        item.spoiled = True
+        logs = {"kernel": log.text[:12000]}
+        if stage.fabric:
+            logs["firmware"] = stage.fabric.log[-4000:]
+            for manager in stage.fabric.managers:
+                logs[f"opensm on {manager.port}"] = manager.log[-2500:]
+        report.sections += [entry for entry in logs.items() if entry[1]]
+    if warnings or call.when == "teardown":
+        log.clear()
+
+
+@pytest.fixture
+def start_fabric(request):
+    """Gives the fabric of Plan(*arguments): the running one if it is that."""
+    yield lambda *args, **kwargs: stage.provide(Plan(*args, **kwargs))
+    test = request.node
+    if test.get_closest_marker("disruptive") or hasattr(test, "spoiled"):
+        stage.clear()
+    elif stage.fabric and not stage.fabric.running:
+        output = stage.fabric.log
+        stage.clear()
+        pytest.fail(f"the firmware died:\n{output}")
+
+
+@pytest.fixture
+def fabric(request, start_fabric):
+    """The fabric of the test's marker; by default two hosts on a switch."""
+    marker = request.node.get_closest_marker("fabric") or pytest.mark.fabric
+    return start_fabric(*marker.args, **marker.kwargs)
+
+
+@pytest.fixture
+def no_fabric():
+    """Nothing is running; the test ends what it starts."""
+    stage.clear()
+
+
+@pytest.fixture
+def kernel_log():
+    """Its `text` is what the kernel has logged during this test."""
+    return log
