@@ -37,6 +37,10 @@ struct iba_pm_select {
 	__be16 counters;
 } __packed;
 
+/* Where PortCounters and PortCountersExtended have their CounterSelect2. */
+#define IBA_PM_SELECT2_OFFSET 18
+#define IBA_PM_EXT_SELECT2_OFFSET 4
+
 #define IBA_PM_SAMPLE_COUNTERS 15
 
 enum iba_sample_status {

@@ -233,7 +233,10 @@ struct iba_module {
 	u8 unit_power;
 };
 
-#define IBA_MODULE_DEFAULTS { .temperature = 45000, .power = 12000 }
+#define IBA_MODULE_DEFAULTS                          \
+	{                                            \
+		.temperature = 45000, .power = 12000 \
+	}
 #define IBA_MODULE_TEMP_WARNING 85000
 #define IBA_MODULE_TEMP_CRITICAL 105000
 

@@ -253,8 +253,8 @@ u32 agent_capabilities(const struct agent_node *node, u8 port);
 void agent_change_capabilities(struct agent_node *node, u8 port, u32 set,
 			       u32 clear);
 
-#define AGENT_CAPABILITIES2                                   \
-	(IBA_CAP2_WIDTH_2X | IBA_CAP2_HDR | IBA_CAP2_NDR |    \
+#define AGENT_CAPABILITIES2                                \
+	(IBA_CAP2_WIDTH_2X | IBA_CAP2_HDR | IBA_CAP2_NDR | \
 	 IBA_CAP2_EXTENDED_SPEEDS2 | IBA_CAP2_XDR)
 
 struct agent_violation_counts {

@@ -1,0 +1,396 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Gives each MAD and event to its agent, and holds the agents' state. */
+#include "class.h"
+
+#define AGENT_CLASS_VERSION 1
+
+/* The first IBA_NR_AGENTS are indexed by their agent. */
+static const struct agent_class *const agent_classes[] = {
+	[IBA_AGENT_SMA] = &agent_sma,
+	[IBA_AGENT_PMA] = &agent_pma,
+	[IBA_AGENT_BMA] = &agent_bma,
+	[IBA_AGENT_DM] = &agent_dm,
+	[IBA_AGENT_SNMP] = &agent_snmp,
+	[IBA_AGENT_VENDOR] = &agent_vendor,
+	[IBA_AGENT_APP] = &agent_label,
+	[IBA_NR_AGENTS] = &agent_ping,
+	[IBA_NR_AGENTS + 1] = &agent_sysstat,
+};
+
+static const struct agent_attribute agent_common_attributes[] = {
+	{ IBA_ATTR_CLASS_PORT_INFO, agent_get_class_port_info,
+	  agent_set_class_port_info },
+	{ IBA_ATTR_NOTICE, agent_get_notice, agent_set_notice },
+	{}
+};
+
+const struct agent_class *agent_class_of(enum iba_agent agent)
+{
+	return agent_classes[agent];
+}
+
+static bool agent_runs(const struct agent_node *node, enum iba_agent agent)
+{
+	return (node->agents | IBA_AGENTS_REQUIRED) & BIT(agent);
+}
+
+static const struct agent_class *agent_find_class(const struct agent_node *node,
+						  u8 mgmt_class)
+{
+	if (mgmt_class == IBA_CLASS_DIRECTED)
+		return &agent_sma;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(agent_classes); i++) {
+		const struct agent_class *class = agent_classes[i];
+
+		if (class->mgmt_class == mgmt_class)
+			return agent_runs(node, class->agent) ? class : NULL;
+	}
+	return NULL;
+}
+
+static unsigned int agent_nr_end_ports(const struct agent_node *node)
+{
+	return agent_is_switch(node) ? 1 : node->nr_ports;
+}
+
+int agent_init(struct agent_node *node)
+{
+	node->ports =
+		agent_zalloc(agent_nr_end_ports(node) * sizeof(*node->ports));
+	if (!node->ports)
+		return -ENOMEM;
+
+	node->port_state_change = true;
+	node->led = false;
+	node->alarms = 0;
+	return 0;
+}
+
+static void agent_free_port_state(struct agent_port_state *state)
+{
+	if (!state)
+		return;
+
+	for (unsigned int i = 0; i < IBA_NR_AGENTS; i++) {
+		if (state->agents[i])
+			agent_free_notices(state->agents[i]->notices);
+		agent_free(state->agents[i]);
+	}
+	agent_free_notices(state->traps);
+	agent_free(state);
+}
+
+void agent_cleanup(struct agent_node *node)
+{
+	if (!node->ports)
+		return;
+
+	for (unsigned int i = 0; i < agent_nr_end_ports(node); i++)
+		agent_free_port_state(node->ports[i].state);
+	agent_free(node->ports);
+	node->ports = NULL;
+}
+
+struct agent_state *agent_peek(const struct agent_node *node, u8 port,
+			       enum iba_agent agent)
+{
+	struct agent_port_state *state = agent_port(node, port)->state;
+
+	return state ? state->agents[agent] : NULL;
+}
+
+struct agent_state *agent_state(struct agent_node *node, u8 port,
+				enum iba_agent agent)
+{
+	struct agent_port *end = agent_port(node, port);
+	struct agent_state **state;
+
+	if (!end->state)
+		end->state = agent_zalloc(sizeof(*end->state));
+	if (!end->state)
+		return NULL;
+
+	state = &end->state->agents[agent];
+	if (!*state)
+		*state = agent_zalloc(sizeof(**state) +
+				      agent_classes[agent]->data_size);
+	return *state;
+}
+
+void *agent_data(const struct agent_call *call)
+{
+	struct agent_state *state =
+		agent_state(call->node, call->port, call->class->agent);
+
+	return state ? state->data : NULL;
+}
+
+u16 agent_lid(struct agent_node *node, u8 port)
+{
+	struct iba_port_status status;
+	struct iba_port_config config;
+
+	if (node->ops->get_port(node, agent_end_port(node, port), &status,
+				&config))
+		return 0;
+	return config.lid;
+}
+
+u64 agent_port_guid(struct agent_node *node, u8 port)
+{
+	__be64 guids[IBA_GUIDS_PER_BLOCK] = {};
+
+	if (node->ops->read_table(node, IBA_TABLE_GUID,
+				  agent_end_port(node, port), 0, guids))
+		return 0;
+	return be64_to_cpu(guids[0]);
+}
+
+u32 agent_capabilities(const struct agent_node *node, u8 port)
+{
+	u32 mask = node->capabilities | agent_port(node, port)->capabilities;
+
+	for (unsigned int i = 0; i < IBA_NR_AGENTS; i++)
+		if (agent_runs(node, i))
+			mask |= agent_classes[i]->port_capability;
+	if (agent_is_switch(node))
+		mask |= IBA_CAP_SWITCH_PKEY_TRAP | IBA_CAP_MULTICAST_TOP;
+	else
+		mask |= IBA_CAP_CLIENT_REREGISTER;
+	return mask;
+}
+
+static bool agent_is_get_or_set(const struct iba_mad_hdr *hdr)
+{
+	return hdr->method == IBA_METHOD_GET || hdr->method == IBA_METHOD_SET;
+}
+
+bool agent_wants(const struct agent_node *node, const struct iba_mad_hdr *hdr)
+{
+	if (!node->hosted && agent_is_get_or_set(hdr))
+		return true;
+
+	/* These are for managers and their subscribers. */
+	if (hdr->method & IBA_METHOD_RESPONSE ||
+	    hdr->method == IBA_METHOD_TRAP ||
+	    hdr->method == IBA_METHOD_REPORT ||
+	    hdr->attr_id == cpu_to_be16(IBA_ATTR_INFORM_INFO))
+		return false;
+
+	return agent_find_class(node, hdr->mgmt_class);
+}
+
+static const struct agent_attribute *
+agent_search(const struct agent_attribute *attribute, u16 id)
+{
+	for (; attribute && attribute->get; attribute++)
+		if (attribute->id == id)
+			return attribute;
+	return NULL;
+}
+
+static int agent_get_or_set(struct agent_call *call, bool set)
+{
+	const struct agent_attribute *attribute;
+	int set_result = 0;
+	int result;
+
+	attribute = agent_search(call->class->attributes, call->attribute);
+	if (!attribute && call->class->cap_mask & IBA_CPI_CAP_NOTICES)
+		attribute =
+			agent_search(agent_common_attributes, call->attribute);
+	if (!attribute || (set && !attribute->set))
+		return IBA_STATUS_BAD_ATTRIBUTE;
+
+	if (set)
+		set_result = attribute->set(call);
+	if (set_result == AGENT_NO_REPLY)
+		return set_result;
+	result = attribute->get(call);
+	return set_result ? set_result : result;
+}
+
+/* Starts the reply as a copy of the request without its attribute. */
+static void agent_begin_reply(struct agent_call *call)
+{
+	const struct iba_mad *mad = call->request->mad;
+	unsigned int offset = iba_mad_data_offset(mad->hdr.mgmt_class);
+	struct iba_mad *reply = call->reply;
+
+	*reply = *mad;
+	call->in = (const u8 *)mad + offset;
+	call->out = (u8 *)reply + offset;
+	memset(call->out, 0,
+	       iba_class_is_subnet(mad->hdr.mgmt_class) ?
+		       IBA_SMP_DATA_SIZE :
+		       IBA_MAD_SIZE - offset);
+
+	if (agent_is_get_or_set(&mad->hdr))
+		reply->hdr.method = IBA_METHOD_GET_RESP;
+	else if (mad->hdr.method != IBA_METHOD_SEND)
+		reply->hdr.method |= IBA_METHOD_RESPONSE;
+}
+
+static enum agent_verdict agent_end_reply(struct agent_call *call, int result)
+{
+	struct iba_mad_hdr *hdr = &call->reply->hdr;
+
+	if (result == AGENT_NO_REPLY)
+		return AGENT_CONSUME;
+
+	if (result < 0)
+		result = result == -EINVAL ? IBA_STATUS_BAD_VALUE :
+					     IBA_STATUS_BUSY;
+	if (hdr->mgmt_class == IBA_CLASS_DIRECTED)
+		result |= IBA_SMP_RETURNING;
+	hdr->status = cpu_to_be16(result);
+	return AGENT_REPLY;
+}
+
+static enum agent_verdict agent_serve(struct agent_call *call)
+{
+	const struct iba_mad_hdr *hdr = &call->request->mad->hdr;
+	const struct agent_class *class = call->class;
+	int result;
+
+	if (hdr->base_version != IBA_MAD_BASE_VERSION ||
+	    hdr->class_version != AGENT_CLASS_VERSION)
+		return agent_end_reply(call, agent_is_get_or_set(hdr) ?
+						     IBA_STATUS_BAD_VERSION :
+						     AGENT_NO_REPLY);
+
+	if (class->admit && !class->admit(call))
+		return AGENT_CONSUME;
+
+	/* A subnet manager on this port is behind the port's M_Key too. */
+	if (class == &agent_sma && call->attribute == IBA_ATTR_SM_INFO &&
+	    call->node->hosted)
+		return AGENT_PASS;
+
+	switch (hdr->method) {
+	case IBA_METHOD_GET:
+	case IBA_METHOD_SET:
+		result = agent_get_or_set(call, hdr->method == IBA_METHOD_SET);
+		break;
+	case IBA_METHOD_SEND:
+		result = class->send ? class->send(call) : AGENT_NO_REPLY;
+		break;
+	case IBA_METHOD_TRAP_REPRESS:
+		/* Software on the host may have sent the trap. */
+		return agent_repress(call) ? AGENT_CONSUME : AGENT_PASS;
+	default:
+		result = IBA_STATUS_BAD_METHOD;
+		break;
+	}
+	return agent_end_reply(call, result);
+}
+
+enum agent_verdict agent_process(struct agent_node *node,
+				 const struct agent_request *request,
+				 struct iba_mad *reply)
+{
+	const struct iba_mad_hdr *hdr = &request->mad->hdr;
+	struct agent_call call = {
+		.node = node,
+		.request = request,
+		.reply = reply,
+		.port = agent_end_port(node, request->port),
+	};
+
+	if (request->length < IBA_MAD_SIZE ||
+	    !agent_has_port(node, request->port))
+		return AGENT_CONSUME;
+	if (!agent_wants(node, hdr))
+		return AGENT_PASS;
+
+	call.class = agent_find_class(node, hdr->mgmt_class);
+	call.attribute = be16_to_cpu(hdr->attr_id);
+	call.modifier = be32_to_cpu(hdr->attr_mod);
+	agent_begin_reply(&call);
+
+	if (!call.class ||
+	    (call.class->foreign && call.class->foreign(&call))) {
+		if (node->hosted || !agent_is_get_or_set(hdr))
+			return AGENT_PASS;
+		return agent_end_reply(&call, IBA_STATUS_BAD_ATTRIBUTE);
+	}
+	if (node->silenced & BIT(call.class->agent))
+		return AGENT_CONSUME;
+	return agent_serve(&call);
+}
+
+static u64 agent_run_port(struct agent_node *node, u8 port, u64 now)
+{
+	struct agent_port *end = agent_port(node, port);
+	u64 next = agent_key_run(&end->mkey, now);
+	u64 due;
+
+	if (!end->state)
+		return next;
+
+	for (unsigned int i = 0; i < IBA_NR_AGENTS; i++) {
+		struct agent_state *state = end->state->agents[i];
+
+		if (!state || !agent_classes[i]->run)
+			continue;
+		due = agent_classes[i]->run(node, port, state->data, now);
+		next = min(next, due);
+	}
+	due = agent_run_traps(node, port, now);
+	return min(next, due);
+}
+
+u64 agent_run(struct agent_node *node, u64 now)
+{
+	u64 next = AGENT_NEVER;
+
+	for (unsigned int port = agent_first_end_port(node);
+	     port <= agent_last_end_port(node); port++) {
+		u64 due = agent_run_port(node, port, now);
+
+		next = min(next, due);
+	}
+	return next;
+}
+
+static int agent_raise(struct agent_node *node, const struct agent_event *event)
+{
+	const struct agent_class *class =
+		agent_find_class(node, event->raise.mgmt_class);
+
+	if (!class || class != agent_classes[class->agent] ||
+	    (class != &agent_sma && !(class->cap_mask & IBA_CPI_CAP_NOTICES)))
+		return -EOPNOTSUPP;
+
+	agent_notify(node, event->port, class->agent, &event->raise.notice);
+	return 0;
+}
+
+int agent_event(struct agent_node *node, const struct agent_event *event)
+{
+	switch (event->type) {
+	case AGENT_EVENT_MODULE:
+	case AGENT_EVENT_DESCRIPTION:
+	case AGENT_EVENT_SYSTEM_GUID:
+		break;
+	default:
+		if (!agent_has_port(node, event->port))
+			return -EINVAL;
+		break;
+	}
+
+	if (event->type == AGENT_EVENT_NOTICE)
+		return agent_raise(node, event);
+
+	for (unsigned int i = 0; i < IBA_NR_AGENTS; i++)
+		if (agent_runs(node, i) && agent_classes[i]->event)
+			agent_classes[i]->event(node, event);
+	return 0;
+}
+
+void agent_silence(struct agent_node *node, u8 mask)
+{
+	node->silenced = mask;
+	node->ops->wake(node);
+}

@@ -1,0 +1,166 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What an agent is made of, and what the common code does for it. */
+#ifndef AGENTS_CLASS_H
+#define AGENTS_CLASS_H
+
+#include "env.h"
+#include "key.h"
+
+struct agent_notice;
+
+/* What one agent keeps for one end port. It is allocated on first use. */
+struct agent_state {
+	struct iba_cpi_address manager; /* where traps go; not for the SMA */
+	struct agent_notice *notices; /* the Notice queue, oldest first */
+	u8 nr_notices;
+	u8 nr_traps;
+	bool toggle;
+	u64 data[]; /* agent_class.data_size bytes, the agent's own */
+};
+
+/* The part of an end port that most ports of a large subnet never need. */
+struct agent_port_state {
+	struct agent_state *agents[IBA_NR_AGENTS];
+	struct agent_notice *traps; /* of all agents, until repressed */
+	u64 next_trap; /* no trap may leave before this time */
+	u64 last_tid;
+};
+
+/* An end port. */
+struct agent_port {
+	struct agent_key mkey;
+	struct agent_port_state *state;
+	u32 capabilities; /* those that the owner has set */
+	u16 pkey_violations;
+	u16 qkey_violations;
+};
+
+/* One request on its way through an agent. */
+struct agent_call {
+	struct agent_node *node;
+	const struct agent_class *class;
+	const struct agent_request *request;
+	struct iba_mad *reply;
+	const void *in; /* the request's attribute */
+	void *out; /* the reply's, zeroed */
+	u32 modifier;
+	u16 attribute;
+	u8 port; /* the end port that the request is for */
+	bool hide_key;
+};
+
+/* A handler returns 0, a MAD status, a negative errno, or this: no reply. */
+#define AGENT_NO_REPLY 0x10000
+
+/* A Set is answered by calling @set and then, even if that failed, @get. */
+struct agent_attribute {
+	u16 id;
+	int (*get)(struct agent_call *call);
+	int (*set)(struct agent_call *call);
+};
+
+/* All functions are optional. */
+struct agent_class {
+	enum iba_agent agent;
+	u8 mgmt_class;
+	/* With IBA_CPI_CAP_NOTICES, ClassPortInfo and Notice come for free. */
+	u16 cap_mask;
+	u32 cap_mask2;
+	u32 port_capability; /* the bit that advertises it in PortInfo */
+	size_t data_size;
+	const struct agent_attribute *attributes; /* ends with an empty one */
+
+	/* Is this MAD for someone else, in spite of its class? */
+	bool (*foreign)(const struct agent_call *call);
+	/* Checks the key. False drops the MAD. */
+	bool (*admit)(struct agent_call *call);
+	/* Handles the Send method. The reply is a Send as well. */
+	int (*send)(struct agent_call *call);
+	/* Called only with @data_size. Returns the next deadline. */
+	u64 (*run)(struct agent_node *node, u8 port, void *data, u64 now);
+	void (*event)(struct agent_node *node, const struct agent_event *event);
+};
+
+extern const struct agent_class agent_sma;
+extern const struct agent_class agent_pma;
+extern const struct agent_class agent_bma;
+extern const struct agent_class agent_dm;
+extern const struct agent_class agent_snmp;
+extern const struct agent_class agent_vendor;
+extern const struct agent_class agent_ping;
+extern const struct agent_class agent_sysstat;
+extern const struct agent_class agent_label;
+
+/* The class in which an agent issues its notices. */
+const struct agent_class *agent_class_of(enum iba_agent agent);
+
+static inline bool agent_is_switch(const struct agent_node *node)
+{
+	return node->type == IBA_NODE_SWITCH;
+}
+
+static inline bool agent_has_port(const struct agent_node *node, u32 port)
+{
+	return port <= node->nr_ports && (port || agent_is_switch(node));
+}
+
+/* The end port that manages @port. */
+static inline u8 agent_end_port(const struct agent_node *node, u8 port)
+{
+	return agent_is_switch(node) ? 0 : port;
+}
+
+static inline struct agent_port *agent_port(const struct agent_node *node,
+					    u8 port)
+{
+	return &node->ports[agent_is_switch(node) ? 0 : port - 1];
+}
+
+/* A switch has one end port, and any other node as many as it has ports. */
+static inline unsigned int agent_first_end_port(const struct agent_node *node)
+{
+	return agent_end_port(node, 1);
+}
+
+static inline unsigned int agent_last_end_port(const struct agent_node *node)
+{
+	return agent_end_port(node, node->nr_ports);
+}
+
+/* These two allocate, and return NULL if they cannot. */
+struct agent_state *agent_state(struct agent_node *node, u8 port,
+				enum iba_agent agent);
+void *agent_data(const struct agent_call *call);
+/* This one does not, and returns NULL until one of them has. */
+struct agent_state *agent_peek(const struct agent_node *node, u8 port,
+			       enum iba_agent agent);
+
+/* These return 0 if the hardware does not answer. */
+u16 agent_lid(struct agent_node *node, u8 port);
+u64 agent_port_guid(struct agent_node *node, u8 port);
+
+/* notice.c */
+
+static inline struct iba_notice agent_generic_notice(u8 type, u16 trap)
+{
+	return (struct iba_notice){
+		.generic_type = IBA_NOTICE_GENERIC | type,
+		.trap_number = cpu_to_be16(trap),
+	};
+}
+
+/* Sends @notice as a trap, or else queues it. The issuer is filled in. */
+void agent_notify(struct agent_node *node, u8 port, enum iba_agent agent,
+		  const struct iba_notice *notice);
+int agent_get_notice(struct agent_call *call);
+int agent_set_notice(struct agent_call *call);
+int agent_get_class_port_info(struct agent_call *call);
+int agent_set_class_port_info(struct agent_call *call);
+/* Returns whether the TrapRepress matched a trap. */
+bool agent_repress(struct agent_call *call);
+u64 agent_run_traps(struct agent_node *node, u8 port, u64 now);
+/* Something that a waiting trap depends on has changed. */
+void agent_review_traps(struct agent_node *node, u8 port);
+void agent_free_notices(struct agent_notice *list);
+
+#endif /* AGENTS_CLASS_H */

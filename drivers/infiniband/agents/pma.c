@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * The performance management agent: views of the hardware's 64-bit counters.
+ * Attributes that show the same counter share it, so clearing it through one
+ * clears it in all.
+ */
+#include "pma.h"
+
+/* A run of counters that lie side by side in an attribute, equally wide. */
+struct pma_field {
+	u8 counter;
+	u8 count;
+	u16 offset; /* bits */
+	u8 width;
+	u8 select; /* the first's bit in CounterSelect, or 16 + CounterSelect2 */
+};
+
+#define PMA_MAX_FIELDS 10
+
+struct pma_layout {
+	u16 attribute;
+	u8 first; /* all of its counters lie within one batch from here */
+	u8 count;
+	bool by_opcode;
+	struct pma_field fields[PMA_MAX_FIELDS];
+};
+
+#define PMA_PORT_WIDE .first = 0, .count = IBA_NR_PORT_COUNTERS
+#define PMA_SIXTEEN(counter, width)      \
+	.first = (counter), .count = 16, \
+	.fields = { { (counter), 16, 32, (width), 0 } }
+
+static const struct pma_layout pma_layouts[] = {
+	{
+		.attribute = IBA_PM_COUNTERS,
+		PMA_PORT_WIDE,
+		.fields = {
+			{ IBA_CNT_SYMBOL_ERRORS, 1, 32, 16, 0 },
+			{ IBA_CNT_LINK_RECOVERIES, 2, 48, 8, 1 },
+			{ IBA_CNT_RCV_ERRORS, 4, 64, 16, 3 },
+			{ IBA_CNT_XMIT_CONSTRAINT_ERRORS, 2, 128, 8, 7 },
+			{ IBA_CNT_LINK_INTEGRITY_ERRORS, 2, 152, 4, 9 },
+			{ IBA_CNT_QP1_DROPPED, 1, 160, 16, 17 },
+			{ IBA_CNT_VL15_DROPPED, 1, 176, 16, 11 },
+			{ IBA_CNT_XMIT_DATA, 4, 192, 32, 12 },
+			{ IBA_CNT_XMIT_WAIT, 1, 320, 32, 16 },
+		},
+	},
+	{
+		.attribute = IBA_PM_COUNTERS_EXT,
+		PMA_PORT_WIDE,
+		.fields = {
+			{ IBA_CNT_XMIT_DATA, 8, 64, 64, 0 },
+			{ IBA_CNT_SYMBOL_ERRORS, 14, 576, 64, 16 },
+		},
+	},
+	{
+		.attribute = IBA_PM_RCV_ERROR_DETAILS,
+		PMA_PORT_WIDE,
+		.fields = { { IBA_CNT_LOCAL_PHYS_ERRORS, 6, 32, 16, 0 } },
+	},
+	{
+		.attribute = IBA_PM_XMIT_DISCARD_DETAILS,
+		PMA_PORT_WIDE,
+		.fields = { { IBA_CNT_INACTIVE_DISCARDS, 4, 32, 16, 0 } },
+	},
+	{
+		.attribute = IBA_PM_VL_OP_PACKETS,
+		.by_opcode = true,
+		PMA_SIXTEEN(IBA_CNT_VL_RCV_PACKETS, 16),
+	},
+	{
+		.attribute = IBA_PM_VL_OP_DATA,
+		.by_opcode = true,
+		PMA_SIXTEEN(IBA_CNT_VL_RCV_DATA, 32),
+	},
+	{
+		.attribute = IBA_PM_VL_XMIT_WAIT,
+		PMA_SIXTEEN(IBA_CNT_VL_XMIT_WAIT, 16),
+	},
+	{
+		.attribute = IBA_PM_VL_CONGESTION,
+		PMA_SIXTEEN(IBA_CNT_VL_CONGESTION, 16),
+	},
+	{
+		.attribute = IBA_PM_XMIT_DATA_SL,
+		PMA_SIXTEEN(IBA_CNT_SL_XMIT_DATA, 32),
+	},
+	{
+		.attribute = IBA_PM_RCV_DATA_SL,
+		PMA_SIXTEEN(IBA_CNT_SL_RCV_DATA, 32),
+	},
+};
+
+static_assert(IBA_NR_PORT_COUNTERS <= IBA_COUNTER_BATCH, "one batch");
+
+/* On a node that has a port 255, that number means the port. */
+static bool pma_has_all_ports(const struct agent_node *node)
+{
+	return node->nr_ports < IBA_PM_ALL_PORTS;
+}
+
+int pma_select_ports(const struct agent_call *call, struct pma_ports *ports)
+{
+	const struct iba_pm_select *select = call->in;
+	u8 port = select->port ? select->port : call->port;
+
+	if (port == IBA_PM_ALL_PORTS && pma_has_all_ports(call->node))
+		*ports = (struct pma_ports){ 1, call->node->nr_ports };
+	else if (agent_has_port(call->node, port))
+		*ports = (struct pma_ports){ port, port };
+	else
+		return IBA_STATUS_BAD_VALUE;
+	return 0;
+}
+
+int pma_sum(struct agent_node *node, const struct pma_ports *ports,
+	    enum iba_counter first, unsigned int count, u64 *sums)
+{
+	u64 values[IBA_COUNTER_BATCH];
+
+	memset(sums, 0, count * sizeof(*sums));
+	for (unsigned int port = ports->first; port <= ports->last; port++) {
+		int err = node->ops->read_counters(node, port, first, count,
+						   values);
+
+		if (err)
+			return err;
+		for (unsigned int i = 0; i < count; i++)
+			sums[i] += min(values[i], U64_MAX - sums[i]);
+	}
+	return 0;
+}
+
+static int pma_open(const struct agent_call *call,
+		    const struct pma_layout **layout, struct pma_ports *ports)
+{
+	if (call->attribute == IBA_PM_VL_CONGESTION &&
+	    !agent_is_switch(call->node))
+		return IBA_STATUS_BAD_ATTRIBUTE;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(pma_layouts); i++) {
+		*layout = &pma_layouts[i];
+		if (pma_layouts[i].attribute == call->attribute)
+			return pma_select_ports(call, ports);
+	}
+	return IBA_STATUS_BAD_ATTRIBUTE;
+}
+
+/* Stores @value, or all ones if it does not fit. */
+static void pma_put(u8 *data, unsigned int offset, unsigned int width,
+		    u64 value)
+{
+	unsigned int end = offset + width;
+
+	value = min_t(u64, value, U64_MAX >> (64 - width));
+	value <<= -end % 8;
+	for (unsigned int byte = DIV_ROUND_UP(end, 8); value; value >>= 8)
+		data[--byte] |= (u8)value;
+}
+
+static int pma_get_counters(struct agent_call *call)
+{
+	struct iba_pm_select *select = call->out;
+	const struct pma_layout *layout;
+	u64 values[IBA_COUNTER_BATCH];
+	const struct pma_field *field;
+	struct pma_ports ports;
+	int result;
+
+	*select = *(const struct iba_pm_select *)call->in;
+	result = pma_open(call, &layout, &ports);
+	if (result)
+		return result;
+	result = pma_sum(call->node, &ports, layout->first, layout->count,
+			 values);
+	if (result)
+		return result;
+
+	/* The hardware does not tell opcodes apart, and the reply says so. */
+	select->opcode = layout->by_opcode ? IBA_PM_ALL_OPCODES : 0;
+	for (field = layout->fields; field->count; field++)
+		for (unsigned int i = 0; i < field->count; i++)
+			pma_put(call->out, field->offset + i * field->width,
+				field->width,
+				values[field->counter - layout->first + i]);
+	return 0;
+}
+
+static u32 pma_selection(const struct agent_call *call)
+{
+	const struct iba_pm_select *select = call->in;
+	const u8 *data = call->in;
+	u32 select2 = 0;
+
+	if (call->attribute == IBA_PM_COUNTERS)
+		select2 = data[IBA_PM_SELECT2_OFFSET];
+	else if (call->attribute == IBA_PM_COUNTERS_EXT)
+		select2 = get_unaligned_be32(data + IBA_PM_EXT_SELECT2_OFFSET);
+	return be16_to_cpu(select->counters) | select2 << 16;
+}
+
+static int pma_clear_counters(struct agent_call *call)
+{
+	u32 selection = pma_selection(call);
+	struct agent_node *node = call->node;
+	const struct pma_layout *layout;
+	const struct pma_field *field;
+	struct pma_ports ports;
+	u32 mask = 0;
+	int result;
+
+	result = pma_open(call, &layout, &ports);
+	if (result)
+		return result;
+
+	for (field = layout->fields; field->count; field++)
+		mask |= (selection >> field->select & (BIT(field->count) - 1))
+			<< (field->counter - layout->first);
+	for (unsigned int port = ports.first; port <= ports.last && !result;
+	     port++)
+		result = node->ops->clear_counters(node, port, layout->first,
+						   mask);
+	return result;
+}
+
+static int pma_get_class_port_info(struct agent_call *call)
+{
+	struct iba_class_port_info *info = call->out;
+	int result = agent_get_class_port_info(call);
+
+	if (pma_has_all_ports(call->node))
+		info->cap_mask |= cpu_to_be16(IBA_PM_CAP_ALL_PORTS);
+	return result;
+}
+
+static const struct agent_attribute pma_attributes[] = {
+	{ IBA_ATTR_CLASS_PORT_INFO, pma_get_class_port_info,
+	  agent_set_class_port_info },
+	{ IBA_PM_COUNTERS, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_COUNTERS_EXT, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_RCV_ERROR_DETAILS, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_XMIT_DISCARD_DETAILS, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_VL_OP_PACKETS, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_VL_OP_DATA, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_VL_XMIT_WAIT, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_VL_CONGESTION, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_XMIT_DATA_SL, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_RCV_DATA_SL, pma_get_counters, pma_clear_counters },
+	{ IBA_PM_SAMPLES_CONTROL, pma_get_samples_control,
+	  pma_set_samples_control },
+	{ IBA_PM_SAMPLES_RESULT, pma_get_samples_result, NULL },
+	{ IBA_PM_SAMPLES_RESULT_EXT, pma_get_samples_result_ext, NULL },
+	{}
+};
+
+const struct agent_class agent_pma = {
+	.agent = IBA_AGENT_PMA,
+	.mgmt_class = IBA_CLASS_PERF,
+	.cap_mask = IBA_CPI_CAP_TRAPS | IBA_CPI_CAP_NOTICES |
+		    IBA_CPI_CAP_MASK2 | IBA_PM_CAP_EXTENDED |
+		    IBA_PM_CAP_XMIT_WAIT | IBA_PM_CAP_QP1_DROPPED,
+	.cap_mask2 = IBA_PM_CAP2_EXTENDED_ERRORS,
+	.data_size = sizeof(struct pma_sampler),
+	.attributes = pma_attributes,
+	.run = pma_run_sampler,
+};
