@@ -1,0 +1,21 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Running perftest, and reading its table."""
+
+import re
+
+from support.port import Port, run_pair
+
+_BANDWIDTH = ("bytes", "iterations", "peak", "bandwidth", "rate")
+_LATENCY = ("bytes", "iterations", "min", "max", "median", "mean",
+            "deviation", "p99", "p99.9")
+
+
+def perftest(server: Port, client: Port, program: str,
+             *arguments: object) -> dict[str, float]:
+    """The client's figures: MiB/s, millions of messages a second, or us."""
+    # -F: an emulated CPU's clock rate never agrees with /proc/cpuinfo.
+    _, output = run_pair(server, client, program, "-F", *arguments)
+    row = re.search(r"^ *\d+\s+\d+(\s+[\d.]+){3,}", output, re.M)
+    assert row, f"{program} printed no result:\n{output}"
+    columns = _BANDWIDTH if program.endswith("_bw") else _LATENCY
+    return dict(zip(columns, map(float, row[0].split())))
