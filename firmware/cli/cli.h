@@ -27,7 +27,7 @@ struct cli_option {
 struct cli_args;
 
 struct cli_command {
-	const char *name;
+	const char *name; /* one word, or two such as "event watch" */
 	const char *operands; /* for the usage line, or NULL */
 	const char *summary; /* one line, with no full stop */
 	const char *details; /* lines for the end of --help, or NULL */

@@ -28,48 +28,92 @@ static const struct cli_command *command_after(const char *name)
 	for ((command) = command_after(""); (command); \
 	     (command) = command_after((command)->name))
 
-static int print_help(FILE *out, int status)
+static bool is_help(const char *word)
 {
+	return !strcmp(word, "--help") || !strcmp(word, "-h");
+}
+
+/* The second word of a command whose first is @group, or NULL. */
+static const char *second_word(const struct cli_command *command,
+			       const char *group)
+{
+	size_t len = strlen(group);
+
+	if (strncmp(command->name, group, len) != 0 || command->name[len] != ' ')
+		return NULL;
+	return command->name + len + 1;
+}
+
+/* Lists the commands of @group, or all if that is NULL. */
+static int print_help(const char *group, int status)
+{
+	FILE *out = status ? stderr : stdout;
 	const struct cli_command *command;
 
-	fputs("Usage: weft COMMAND [ARGUMENT...]\n"
-	      "Run an InfiniBand fabric without the hardware.\n\nCommands:\n",
-	      out);
+	if (group)
+		fprintf(out, "Usage: weft %s COMMAND [ARGUMENT...]\n", group);
+	else
+		fputs("Usage: weft COMMAND [ARGUMENT...]\n"
+		      "Run an InfiniBand fabric without the hardware.\n",
+		      out);
+	fputs("\nCommands:\n", out);
 	for_each_command(command)
-		fprintf(out, "  %-10s %s\n", command->name, command->summary);
-	fputs("\n'weft COMMAND --help' describes a command, and 'weft --version' this release.\n",
-	      out);
+		if (!group || second_word(command, group))
+			fprintf(out, "  %-18s %s\n", command->name,
+				command->summary);
+	fputs("\nEach has --help. 'weft --version' names this release.\n", out);
 	return status;
 }
 
-static int run_command(int argc, char **argv)
+static int run_command(const struct cli_command *command, int argc, char **argv)
 {
-	const struct cli_command *command;
 	struct cli_args args;
 
+	cli_parse(&args, command, argc, argv);
+	return command->run(&args);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	const struct cli_command *command, *one_word = NULL;
+	bool is_group = false;
+
 	for_each_command(command) {
-		if (strcmp(command->name, argv[0]) != 0)
-			continue;
-		cli_parse(&args, command, argc, argv);
-		return command->run(&args);
+		const char *second = second_word(command, argv[0]);
+
+		if (second && argc > 1 && !strcmp(second, argv[1]))
+			return run_command(command, argc - 1, argv + 1);
+		if (!strcmp(command->name, argv[0]))
+			one_word = command;
+		is_group |= second != NULL;
 	}
-	cli_misuse("unknown command '%s'; see 'weft --help'", argv[0]);
+
+	if (one_word)
+		return run_command(one_word, argc, argv);
+	if (!is_group)
+		cli_misuse("unknown command '%s'; see 'weft --help'", argv[0]);
+	if (argc > 1 && !is_help(argv[1]))
+		cli_misuse("unknown command '%s %s'; see 'weft %s --help'",
+			   argv[0], argv[1], argv[0]);
+	return print_help(argv[0], argc > 1 ? 0 : CLI_MISUSED);
 }
 
 static int run(int argc, char **argv)
 {
 	if (argc < 2)
-		return print_help(stderr, CLI_MISUSED);
+		return print_help(NULL, CLI_MISUSED);
 	if (!strcmp(argv[1], "--version")) {
 		puts("weft " WEFT_VERSION);
 		return 0;
 	}
-	if (!strcmp(argv[1], "help") && argc > 2)
-		return run_command(2, (char *[]){ argv[2], "--help", NULL });
-	if (!strcmp(argv[1], "help") || !strcmp(argv[1], "--help") ||
-	    !strcmp(argv[1], "-h"))
-		return print_help(stdout, 0);
-	return run_command(argc - 1, argv + 1);
+	if (is_help(argv[1]) || (!strcmp(argv[1], "help") && argc == 2))
+		return print_help(NULL, 0);
+	if (!strcmp(argv[1], "help")) {
+		/* `weft help WORD...` is `weft WORD... --help`. */
+		memmove(argv + 1, argv + 2, (argc - 2) * sizeof(*argv));
+		argv[argc - 1] = "--help";
+	}
+	return dispatch(argc - 1, argv + 1);
 }
 
 int main(int argc, char **argv)
