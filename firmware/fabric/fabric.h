@@ -34,8 +34,8 @@ struct fabric {
 
 /*
  * Builds a fabric whose links are up, or returns NULL for lack of memory.
- * Attached CAs are like all others until node_set_card(). Nothing refers to
- * @topo afterwards.
+ * Attached CAs wait for their cards, without power. Nothing refers to @topo
+ * afterwards.
  */
 struct fabric *fabric_create(const struct topology *topo,
 			     const struct fabric_config *config);

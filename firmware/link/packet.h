@@ -48,6 +48,7 @@ struct packet {
 struct packet_buf {
 	struct list node;
 	struct link_port *charged; /* whose receive buffer it takes up */
+	u8 charged_vl;
 	u64 deadline;
 	struct packet pkt;
 	struct packet_frag frag;

@@ -17,6 +17,7 @@
 #include "link/packet.h"
 
 #define LINK_VL_CAP IBA_VLS_8
+#define LINK_DATA_VLS 8
 #define LINK_VL_ARB_CAP IBA_VL_ARBS_PER_BLOCK
 
 /* No route is this long, so a packet that gets so far is in a loop. */
@@ -27,6 +28,7 @@ struct link_env {
 	struct sched *sched;
 	double pace; /* links run at this part of their rate; 0 is no limit */
 	bool always_crc;
+	bool starting; /* links that come up now are no news to anyone */
 	u32 last_flood;
 	u64 drops[LINK_NR_DROPS];
 };
@@ -128,6 +130,10 @@ static inline bool link_is_up(const struct link_port *port)
 	return port->status.phys_state == IBA_PHYS_LINK_UP;
 }
 
+/* The best one of a set, or 0. */
+u8 link_best_width(u8 widths);
+u16 link_best_speed(u16 speeds);
+
 /* The data rate that the link has trained to, in Mbit/s, or 0. */
 u32 link_rate_mbps(const struct link_port *port);
 
@@ -146,6 +152,9 @@ void link_watchdog(struct link_port *port);
 
 /* Makes the port give its peer no credit on these VLs. Returns 0 or -ENOMEM. */
 int link_withhold_credits(struct link_port *port, u16 vls);
+
+/* Counts a packet that a switch hands to its port 0. */
+void link_count_received(struct link_port *port, const struct packet *pkt);
 
 /* For link_send() alone. */
 void link_cross(struct link_port *port, struct packet *pkt);

@@ -77,6 +77,14 @@ void net_send(struct net_port *port, const struct net_path *path,
 void net_send_smp(struct net_port *port, const struct net_path *path,
 		  struct packet *pkt);
 
+/* Only builds the headers, for a switch that picks the port itself. */
+void net_build_smp(const struct net_port *port, const struct net_path *path,
+		   struct packet *pkt);
+
+/* Sends a data packet that has its headers. @from is as for link_send(). */
+void net_forward(struct net_port *port, struct packet *pkt,
+		 struct link_port *from);
+
 /* For a packet that the link layer or the switch has received. */
 void net_receive(struct net_port *port, struct packet *pkt);
 

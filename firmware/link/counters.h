@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* How the link layer counts the packets that pass. */
+#ifndef LINK_COUNTERS_H
+#define LINK_COUNTERS_H
+
+#include "link/port.h"
+
+/* PortXmitWait counts in ticks of one symbol time at SDR. */
+#define LINK_TICK_NS 4
+
+/* Whether a packet is unicast, on SL 0 and on @vl. */
+static inline bool link_is_tallied(const struct packet *pkt, u8 vl)
+{
+	return (get_unaligned_le16(&pkt->lrh) &
+		(IBA_LRH_VL | IBA_LRH_SL << 8)) == FIELD_PREP(IBA_LRH_VL, vl) &&
+	       !iba_lid_is_multicast(packet_dlid(pkt));
+}
+
+void link_count_sent(struct link_port *port, const struct packet *pkt);
+
+#endif /* LINK_COUNTERS_H */

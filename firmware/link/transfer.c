@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/*
+ * A packet's way over one link: the checks of the sending port and of the
+ * receiving one. A bit in port->direct says that all of them would pass.
+ */
+
+#include "link/transfer.h"
+
+#include "link/counters.h"
+#include "link/crc.h"
+#include "link/flow.h"
+
+static __attribute__((noinline)) void cross_counting(struct link_port *port,
+						     struct packet *pkt)
+{
+	link_count_sent(port, pkt);
+	link_count_received(port->peer, pkt);
+	port->peer->receive(port->peer, pkt);
+}
+
+void link_cross(struct link_port *port, struct packet *pkt)
+{
+	struct link_port *peer = port->peer;
+
+	if (unlikely(!link_is_tallied(pkt, 0))) {
+		cross_counting(port, pkt);
+		return;
+	}
+	port->vl0.xmit_words += pkt->words;
+	port->vl0.xmit_packets++;
+	peer->vl0.rcv_words += pkt->words;
+	peer->vl0.rcv_packets++;
+	peer->receive(peer, pkt);
+}
+
+static bool accepts_data(struct link_port *port, const struct packet *pkt)
+{
+	if (port->status.state < IBA_PORT_ARMED) {
+		link_drop(port, DROP_NOT_READY);
+		return false;
+	}
+	if (!(flow_operational(port) & BIT(packet_vl(pkt)))) {
+		link_drop(port, DROP_BAD_VL);
+		return false;
+	}
+	if (port->status.state == IBA_PORT_ARMED) {
+		link_set_state(port, IBA_PORT_ACTIVE);
+		port->event(port, LINK_EVENT_ACTIVE, NULL);
+	}
+	return true;
+}
+
+static void receive(struct link_port *port, struct packet *pkt)
+{
+	if (packet_vl(pkt) != IBA_VL_MANAGEMENT && !accepts_data(port, pkt))
+		return;
+	link_count_received(port, pkt);
+	port->receive(port, pkt);
+}
+
+void link_receive_bytes(struct link_port *port, u8 *wire, size_t len,
+			const struct packet *sent)
+{
+	struct packet_frag frag;
+	struct packet pkt;
+
+	if (len < IBA_VCRC_LEN || !crc_vcrc_ok(wire, len)) {
+		link_drop(port, DROP_BAD_VCRC);
+		link_phy_errors(port, 1);
+		return;
+	}
+	if (port->phy_errors)
+		port->phy_errors--;
+
+	if (packet_parse(&pkt, &frag, wire, len) ||
+	    pkt.payload_len > IBA_MAX_MTU || !pkt.lrh.dlid ||
+	    (packet_vl(&pkt) == IBA_VL_MANAGEMENT && packet_has_grh(&pkt))) {
+		link_drop(port, DROP_MALFORMED);
+		return;
+	}
+	pkt.hops = sent->hops;
+	pkt.flood = sent->flood;
+	receive(port, &pkt);
+}
+
+static __attribute__((noinline)) void transmit_bytes(struct link_port *port,
+						     const struct packet *pkt)
+{
+	u8 room[PACKET_MAX_WIRE];
+
+	link_receive_bytes(port->peer, packet_serialize(pkt, room),
+			   packet_wire_len(pkt), pkt);
+}
+
+void link_transmit(struct link_port *port, struct packet *pkt)
+{
+	link_count_sent(port, pkt);
+	if (port->internal)
+		port->receive(port, pkt);
+	else if (port->medium)
+		port->medium->carry(port->medium, port, pkt);
+	else if (port->env->always_crc)
+		transmit_bytes(port, pkt);
+	else
+		receive(port->peer, pkt);
+}
+
+void link_send_slowly(struct link_port *port, struct packet *pkt,
+		      struct link_port *from, u8 life_time)
+{
+	bool data = packet_vl(pkt) != IBA_VL_MANAGEMENT;
+
+	if (port->status.state < (data ? IBA_PORT_ACTIVE : IBA_PORT_INIT))
+		link_drop(port, DROP_PORT_INACTIVE);
+	else if (data && !(flow_operational(port) & BIT(packet_vl(pkt))))
+		link_drop(port, DROP_VL_MAPPING);
+	else if (pkt->payload_len > port->mtu)
+		link_drop(port, DROP_NEIGHBOR_MTU);
+	else if (data && !port->internal)
+		flow_send(port, pkt, from, life_time);
+	else
+		link_transmit(port, pkt);
+}

@@ -1,0 +1,272 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* An end port: addresses the packets that it sends, and checks the others. */
+
+#include "network/endport.h"
+
+#include "link/crc.h"
+
+#define GID_MULTICAST 0xff /* the first byte */
+
+static void link_received(struct link_port *link, struct packet *pkt)
+{
+	net_receive(link->receiver, pkt);
+}
+
+void net_init(struct net_port *port, struct link_port *link, u64 guid)
+{
+	*port = (struct net_port){ .link = link };
+	port->guids[0] = cpu_to_be64(guid);
+	link->receive = link_received;
+	link->receiver = port;
+	net_reset(port);
+}
+
+void net_reset(struct net_port *port)
+{
+	port->lid = 0;
+	port->path_mask = 0;
+	memset(port->sl_to_vl, 0, sizeof(port->sl_to_vl));
+	memset(port->guids + 1, 0, sizeof(port->guids) - sizeof(__be64));
+	memset(port->pkeys, 0, sizeof(port->pkeys));
+	port->pkeys[0] = cpu_to_be16(IBA_PKEY_DEFAULT);
+}
+
+void net_configure(struct net_port *port, const struct iba_port_config *config)
+{
+	link_configure(port->link, config);
+	port->path_mask = BIT(config->lmc) - 1;
+	port->lid = config->lid & ~port->path_mask;
+}
+
+static bool is_own_lid(const struct net_port *port, u16 lid)
+{
+	return (lid & ~port->path_mask) == port->lid && lid;
+}
+
+int net_find_pkey(const struct net_port *port, u16 pkey)
+{
+	int found = -ENOENT;
+
+	for (int i = 0; i < NET_MAX_PKEYS; i++) {
+		if (!iba_pkey_match(net_pkey(port, i), pkey))
+			continue;
+		if (net_pkey(port, i) & IBA_PKEY_FULL)
+			return i;
+		if (found < 0)
+			found = i;
+	}
+	return found;
+}
+
+int net_find_gid(const struct net_port *port, const union iba_gid *gid)
+{
+	u64 prefix = be64_to_cpu(gid->prefix);
+
+	/* The link-local prefix holds whatever the subnet's is. */
+	if (!gid->guid || (prefix != port->link->config.gid_prefix &&
+			   prefix != IBA_GID_PREFIX_DEFAULT))
+		return -ENOENT;
+	for (int i = 0; i < NET_MAX_GUIDS; i++)
+		if (port->guids[i] == gid->guid)
+			return i;
+	return -ENOENT;
+}
+
+/* Returns the bytes from the BTH through the ICRC. */
+static u32 pad_payload(struct packet *pkt)
+{
+	u8 pad = -pkt->payload_len & 3;
+
+	pkt->bth.flags = (pkt->bth.flags & ~IBA_BTH_PAD) |
+			 FIELD_PREP(IBA_BTH_PAD, pad);
+	return sizeof(pkt->bth) + pkt->eth_len + pkt->payload_len + pad +
+	       IBA_ICRC_LEN;
+}
+
+/* @len counts the bytes behind the LRH, through the ICRC. */
+static void build_lrh(struct packet *pkt, const struct net_path *path, u16 slid,
+		      enum iba_lnh next, u32 len)
+{
+	pkt->words = (sizeof(pkt->lrh) + len) / 4;
+	pkt->lrh = (struct iba_lrh){
+		.sl_lnh = FIELD_PREP(IBA_LRH_SL, path->sl) | next,
+		.dlid = cpu_to_be16(path->dlid),
+		.pkt_len = cpu_to_be16(pkt->words),
+		.slid = cpu_to_be16(slid),
+	};
+	pkt->wire = NULL;
+	pkt->flood = 0;
+	pkt->hops = 0;
+	pkt->in_port = 0;
+}
+
+static void build_grh(const struct net_port *port, const struct net_path *path,
+		      struct packet *pkt, u32 len)
+{
+	pkt->grh = (struct iba_grh){
+		.ver_class_flow = cpu_to_be32(
+			FIELD_PREP(IBA_GRH_IPVER, IBA_GRH_VERSION) |
+			FIELD_PREP(IBA_GRH_TCLASS, path->traffic_class) |
+			FIELD_PREP(IBA_GRH_FLOW, path->flow_label)),
+		.pay_len = cpu_to_be16(len),
+		.next_hdr = IBA_GRH_NEXT_BTH,
+		.hop_limit = path->hop_limit,
+		.sgid.prefix = cpu_to_be64(port->link->config.gid_prefix),
+		.sgid.guid = port->guids[path->sgid_index],
+		.dgid = path->dgid,
+	};
+}
+
+static u16 source_lid(const struct net_port *port, const struct net_path *path)
+{
+	return port->lid | (path->path_bits & port->path_mask);
+}
+
+void net_forward(struct net_port *port, struct packet *pkt,
+		 struct link_port *from)
+{
+	u8 vl = port->sl_to_vl[packet_sl(pkt)];
+
+	if (unlikely(vl == IBA_VL_MANAGEMENT))
+		link_drop(port->link, DROP_VL_MAPPING);
+	else
+		link_send(port->link, pkt, vl, from, LINK_LIFE_UNLIMITED);
+}
+
+static __attribute__((noinline)) void send_multicast(struct net_port *port,
+						     struct packet *pkt)
+{
+	net_receive(port, pkt);
+	net_forward(port, pkt, NULL);
+}
+
+void net_send(struct net_port *port, const struct net_path *path,
+	      struct packet *pkt)
+{
+	u16 slid = source_lid(port, path);
+	u32 len = pad_payload(pkt);
+
+	if (unlikely(path->global)) {
+		build_grh(port, path, pkt, len);
+		build_lrh(pkt, path, slid, IBA_LNH_GLOBAL,
+			  sizeof(pkt->grh) + len);
+	} else {
+		build_lrh(pkt, path, slid, IBA_LNH_LOCAL, len);
+	}
+
+	if (unlikely(is_own_lid(port, path->dlid)))
+		net_receive(port, pkt);
+	else if (unlikely(iba_lid_is_multicast(path->dlid)))
+		send_multicast(port, pkt);
+	else
+		net_forward(port, pkt, NULL);
+}
+
+void net_build_smp(const struct net_port *port, const struct net_path *path,
+		   struct packet *pkt)
+{
+	u16 slid = path->dlid == IBA_LID_PERMISSIVE ? IBA_LID_PERMISSIVE :
+						      source_lid(port, path);
+
+	build_lrh(pkt, path, slid, IBA_LNH_LOCAL, pad_payload(pkt));
+	packet_set_vl(pkt, IBA_VL_MANAGEMENT);
+}
+
+void net_send_smp(struct net_port *port, const struct net_path *path,
+		  struct packet *pkt)
+{
+	net_build_smp(port, path, pkt);
+	if (is_own_lid(port, path->dlid))
+		net_receive(port, pkt);
+	else
+		link_send(port->link, pkt, IBA_VL_MANAGEMENT, NULL,
+			  LINK_LIFE_UNLIMITED);
+}
+
+static bool grh_is_valid(const struct packet *pkt)
+{
+	u32 first = be32_to_cpu(pkt->grh.ver_class_flow);
+
+	return FIELD_GET(IBA_GRH_IPVER, first) == IBA_GRH_VERSION &&
+	       pkt->grh.next_hdr == IBA_GRH_NEXT_BTH;
+}
+
+/* Returns false if the packet has been dropped, or taken by the router. */
+static bool is_for_own_gid(struct net_port *port, struct packet *pkt)
+{
+	if (!grh_is_valid(pkt)) {
+		link_drop(port->link, DROP_MALFORMED);
+		return false;
+	}
+	if (pkt->grh.dgid.raw[0] == GID_MULTICAST ||
+	    net_find_gid(port, &pkt->grh.dgid) >= 0)
+		return true;
+
+	if (port->route && is_own_lid(port, packet_dlid(pkt)))
+		port->route(port, pkt);
+	else
+		link_drop(port->link, DROP_WRONG_GID);
+	return false;
+}
+
+static __attribute__((noinline)) void receive_checking(struct net_port *port,
+						       struct packet *pkt)
+{
+	bool management = packet_vl(pkt) == IBA_VL_MANAGEMENT;
+	u16 dlid = packet_dlid(pkt);
+	bool shared_lid = management ? dlid == IBA_LID_PERMISSIVE :
+				       iba_lid_is_multicast(dlid);
+
+	if (pkt->wire && !crc_icrc_ok(pkt->wire, packet_wire_len(pkt)))
+		link_drop(port->link, DROP_BAD_ICRC);
+	else if (!shared_lid && !is_own_lid(port, dlid))
+		link_drop(port->link, DROP_WRONG_LID);
+	else if (management != !packet_dest_qp(pkt))
+		link_drop(port->link, DROP_BAD_VL);
+	else if (!packet_has_grh(pkt) || is_for_own_gid(port, pkt))
+		port->ops->receive(port, pkt);
+}
+
+void net_receive(struct net_port *port, struct packet *pkt)
+{
+	if (likely(!pkt->wire && !packet_has_grh(pkt) &&
+		   packet_vl(pkt) != IBA_VL_MANAGEMENT && packet_dest_qp(pkt) &&
+		   is_own_lid(port, packet_dlid(pkt))))
+		port->ops->receive(port, pkt);
+	else
+		receive_checking(port, pkt);
+}
+
+void net_reply_path(const struct net_port *port, const struct packet *pkt,
+		    struct net_path *path)
+{
+	u32 first;
+
+	*path = (struct net_path){
+		.dlid = packet_slid(pkt),
+		.sl = packet_sl(pkt),
+		.path_bits = net_path_bits(port, pkt),
+		.global = packet_has_grh(pkt),
+	};
+	if (!path->global)
+		return;
+
+	first = be32_to_cpu(pkt->grh.ver_class_flow);
+	path->sgid_index = max(net_find_gid(port, &pkt->grh.dgid), 0);
+	path->hop_limit = U8_MAX;
+	path->traffic_class = FIELD_GET(IBA_GRH_TCLASS, first);
+	path->flow_label = FIELD_GET(IBA_GRH_FLOW, first);
+	path->dgid = pkt->grh.sgid;
+}
+
+void net_bad_pkey(struct net_port *port, const struct packet *pkt)
+{
+	link_drop(port->link, DROP_BAD_PKEY);
+	port->link->event(port->link, LINK_EVENT_BAD_PKEY, pkt);
+}
+
+void net_bad_qkey(struct net_port *port, const struct packet *pkt)
+{
+	link_drop(port->link, DROP_BAD_QKEY);
+	port->link->event(port->link, LINK_EVENT_BAD_QKEY, pkt);
+}
