@@ -28,6 +28,7 @@ struct fabric {
 	struct list faults;
 	struct list taps;
 	u32 last_fault_id;
+	struct route *routes; /* what the routers have looked up */
 
 	char error[256]; /* why the last call failed, as a line for the user */
 };
@@ -42,6 +43,14 @@ struct fabric *fabric_create(const struct topology *topo,
 /* Cards must have been taken out of their nodes. */
 void fabric_destroy(struct fabric *fabric);
 
+static inline struct fabric *link_fabric(const struct link_port *link)
+{
+	return container_of(link->env, struct fabric, env);
+}
+
+/* The N of a node's weft_N, or -ENOENT. */
+int fabric_attached_index(const struct fabric *fabric, const struct node *node);
+
 /* What follows leaves a line in @fabric->error when it fails. */
 
 /* Adds a node without cables, or returns NULL. */
@@ -53,6 +62,8 @@ int fabric_remove_node(struct fabric *fabric, struct node *node);
 int fabric_add_cable(struct fabric *fabric, struct link_port *a,
 		     struct link_port *b, struct topo_rate rate);
 int fabric_remove_cable(struct fabric *fabric, struct link_port *port);
+/* Fails unless the port has a cable. */
+int fabric_check_cable(struct fabric *fabric, const struct link_port *port);
 
 /* By weft_N, description, the topology's id, node or port GUID, or LID. */
 struct node *fabric_find_node(struct fabric *fabric, const char *name);

@@ -10,6 +10,9 @@
 
 #include "fabric/fabric.h"
 
+#define FAULT_MAX_TIME (3600 * NSEC_PER_SEC)
+#define FAULT_MAX_COUNT 1024 /* in one fabric */
+
 enum fault_kind {
 	/* These strike packets. */
 	FAULT_DROP, /* without a trace at either port */
@@ -64,9 +67,9 @@ struct fault {
 	bool ended;
 
 	struct list node; /* in fabric->faults */
+	bool out; /* a flap has the cable out */
 	struct rng rng;
 	struct timer timer;
-	struct fabric *fabric;
 };
 
 /* Returns NULL, and a line in @fabric->error, if the fault makes no sense. */
@@ -78,5 +81,21 @@ void fault_remove(struct fault *fault);
 
 /* Removes the faults of @port's cable, or all if @port is NULL. */
 void fault_remove_all(struct fabric *fabric, const struct link_port *port);
+
+/* What the faults of a cable do to one packet. */
+struct fault_effect {
+	u64 delay; /* later packets stay behind */
+	u64 detour; /* later packets overtake */
+	u32 bit;
+	u32 inner_bit;
+	bool flip; /* @bit */
+	bool flip_within; /* @inner_bit, and mend the VCRC */
+	bool drop;
+	bool duplicate;
+};
+
+/* For the cable: puts a packet that leaves @from to the faults. */
+void fault_strike(struct link_port *from, const struct packet *pkt,
+		  struct fault_effect *effect);
 
 #endif /* FABRIC_FAULT_H */

@@ -81,7 +81,7 @@ static void changed(struct link_port *port)
 static void announce(struct link_port *port)
 {
 	changed(port);
-	if (port->env->starting || !port->peer)
+	if (port->env->quiet || !port->peer)
 		return;
 	port->event(port, LINK_EVENT_UP_DOWN, NULL);
 	port->peer->event(port->peer, LINK_EVENT_UP_DOWN, NULL);

@@ -28,7 +28,7 @@ struct link_env {
 	struct sched *sched;
 	double pace; /* links run at this part of their rate; 0 is no limit */
 	bool always_crc;
-	bool starting; /* links that come up now are no news to anyone */
+	bool quiet; /* being built or taken apart: a link's change is no news */
 	u32 last_flood;
 	u64 drops[LINK_NR_DROPS];
 };

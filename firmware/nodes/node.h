@@ -80,10 +80,9 @@ struct node {
 	struct link_port *links; /* use node_link() */
 	struct net_port *ends; /* use node_end_port() */
 	struct net_switch *sw; /* a switch's forwarding */
-	struct net_router *router; /* a router's */
 
 	struct iba_module module;
-	u8 *vpd; /* allocated at the first write */
+	u8 (*vpd)[IBA_BLOCK_SIZE]; /* allocated at the first write */
 
 	const struct node_card_ops *card_ops;
 	void *card;
@@ -154,9 +153,17 @@ static inline struct node *link_node(const struct link_port *link)
 	for ((link) = (node)->links;   \
 	     (link) <= node_link(node, (node)->agent.nr_ports); (link)++)
 
+static inline unsigned int node_nr_end_ports(const struct node *node)
+{
+	return node_is_switch(node) ? 1 : node->agent.nr_ports;
+}
+
+/* The end port whose own GUID this is, or NULL. */
+struct net_port *node_guid_port(const struct node *node, u64 guid);
+
 /*
  * Puts a card in the place of a CA's agents, or with NULL takes it out again.
- * Either way the ports start afresh. A card's links stay down until it calls
+ * Either way the ports start afresh, and the links stay down until a call of
  * node_set_power(). Its tables have NET_MAX_GUIDS and NET_MAX_PKEYS entries.
  */
 void node_set_card(struct node *node, const struct node_card_ops *ops,
