@@ -33,7 +33,8 @@ static u8 node_type(const struct topo_node *spec)
 
 static u8 optional_agents(const struct topo_node *spec)
 {
-	bool devmgt = spec->agents & TOPO_AGENT_DEVMGT || spec->kind == TOPO_TCA;
+	bool devmgt = spec->agents & TOPO_AGENT_DEVMGT ||
+		      spec->kind == TOPO_TCA;
 
 	return (devmgt ? BIT(IBA_AGENT_DM) : 0) |
 	       (spec->agents & TOPO_AGENT_SNMP ? BIT(IBA_AGENT_SNMP) : 0) |
@@ -45,7 +46,8 @@ static int make_room(struct fabric *fabric, u32 nr_nodes)
 {
 	struct node **nodes;
 
-	nodes = reallocarray(fabric->nodes, nr_nodes + 1, sizeof(struct node *));
+	nodes = reallocarray(fabric->nodes, nr_nodes + 1,
+			     sizeof(struct node *));
 	if (!nodes)
 		return -ENOMEM;
 	fabric->nodes = nodes;
@@ -129,7 +131,8 @@ static struct link_port *port_at(struct fabric *fabric,
 static int populate(struct fabric *fabric, const struct topology *topo,
 		    bool keep_lids)
 {
-	fabric->attached = calloc(topo->num_attached + 1, sizeof(struct node *));
+	fabric->attached =
+		calloc(topo->num_attached + 1, sizeof(struct node *));
 	if (!fabric->attached || make_room(fabric, topo->num_nodes))
 		return -ENOMEM;
 
@@ -296,10 +299,12 @@ int fabric_add_cable(struct fabric *fabric, struct link_port *a,
 		return fabric_fail(fabric, -EINVAL, "a cable needs two ports");
 
 	link_connect(a, b,
-		     rate.width ?: link_best_width(a->status.widths_supported &
-						   b->status.widths_supported),
-		     rate.speed ?: link_best_speed(a->status.speeds_supported &
-						   b->status.speeds_supported));
+		     rate.width ?:
+				  link_best_width(a->status.widths_supported &
+						  b->status.widths_supported),
+		     rate.speed ?:
+				  link_best_speed(a->status.speeds_supported &
+						  b->status.speeds_supported));
 	return 0;
 }
 

@@ -143,7 +143,8 @@ static void flap(struct timer *timer)
 		count_strike(fault);
 	if (!fault->ended)
 		timer_start(sched_of(fault), timer,
-			    fault->out ? fault->spec.time : fault->spec.up_time);
+			    fault->out ? fault->spec.time :
+					 fault->spec.up_time);
 }
 
 static const char *objection(const struct fault_spec *spec)

@@ -113,7 +113,8 @@ static void search(const struct fabric *fabric, struct route *route)
 static bool still_holds(const struct route *route, u64 now)
 {
 	return now < route->expires &&
-	       (!route->out || (is_usable(route->out) && is_usable(route->next)));
+	       (!route->out ||
+		(is_usable(route->out) && is_usable(route->next)));
 }
 
 static struct route *slot_for(struct fabric *fabric, const struct node *router,

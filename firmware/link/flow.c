@@ -56,7 +56,7 @@ struct link_flow {
 	struct flow_lane lanes[LINK_DATA_VLS];
 };
 
-#define for_each_vl(vl, set)                       \
+#define for_each_vl(vl, set)                      \
 	for (u8 vl = 0; vl < LINK_DATA_VLS; vl++) \
 		if ((set)&BIT(vl))
 
@@ -183,8 +183,9 @@ static void head_timed_out(struct link_flow *flow, u8 vl)
 		return;
 
 	lane->timeouts = 0;
-	lane->stalled_until = now_at(flow->port) +
-			      STALL_LIFETIMES * iba_timeout_ns(config->hoq_life);
+	lane->stalled_until =
+		now_at(flow->port) +
+		STALL_LIFETIMES * iba_timeout_ns(config->hoq_life);
 	flow->stalled |= BIT(vl);
 	while (flow->queued & BIT(vl))
 		discard_head(flow, vl, DROP_VL_STALLED);

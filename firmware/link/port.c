@@ -90,8 +90,8 @@ static void announce(struct link_port *port)
 static void show_idle(struct link_port *port)
 {
 	port->status.state = IBA_PORT_DOWN;
-	port->status.phys_state =
-		port->powered ? port->idle_state : IBA_PHYS_DISABLED;
+	port->status.phys_state = port->powered ? port->idle_state :
+						  IBA_PHYS_DISABLED;
 }
 
 static void show_up(struct link_port *port, u8 width, u16 speed)

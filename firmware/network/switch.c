@@ -40,9 +40,10 @@ deliver(struct net_switch *sw, const struct link_port *in, struct packet *pkt)
 	net_receive(sw->port0, pkt);
 }
 
-static inline __attribute__((always_inline)) void
-relay(struct net_switch *sw, struct link_port *in, u8 number,
-      struct packet *pkt)
+static inline __attribute__((always_inline)) void relay(struct net_switch *sw,
+							struct link_port *in,
+							u8 number,
+							struct packet *pkt)
 {
 	const struct switch_port *port = &sw->ports[number];
 	struct link_port *out = &sw->links[number];

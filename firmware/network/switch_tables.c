@@ -187,9 +187,9 @@ int switch_write_table(struct net_switch *sw, enum iba_table table, u8 port,
 	if (table == IBA_TABLE_LINEAR)
 		err = write_linear(sw, block * IBA_LIDS_PER_BLOCK, data);
 	else if (table == IBA_TABLE_MULTICAST)
-		sw->multicast[block] =
-			write_row(sw->multicast[block], switch_port_groups(sw),
-				  port, data, IBA_BLOCK_SIZE, &err);
+		sw->multicast[block] = write_row(sw->multicast[block],
+						 switch_port_groups(sw), port,
+						 data, IBA_BLOCK_SIZE, &err);
 	else if (table == IBA_TABLE_SL_TO_VL)
 		sw->ports[port].sl_to_vl =
 			write_row(sw->ports[port].sl_to_vl, sw->nr_ports + 1,

@@ -264,7 +264,8 @@ static void receive(struct net_port *end, const struct packet *pkt)
 		return;
 	}
 	list_for_each_entry(client, &node->clients, link)
-		if (client->ops->packet && client->ops->packet(client, end, pkt))
+		if (client->ops->packet &&
+		    client->ops->packet(client, end, pkt))
 			return;
 	link_drop(end->link, DROP_NO_QP);
 }

@@ -124,7 +124,8 @@ static int read_end_table(struct net_port *end, enum iba_table table, u16 block,
 
 	if (table == IBA_TABLE_SL_TO_VL) {
 		for (unsigned int sl = 0; sl < IBA_NR_SLS; sl += 2)
-			*data++ = end->sl_to_vl[sl] << 4 | end->sl_to_vl[sl + 1];
+			*data++ = end->sl_to_vl[sl] << 4 |
+				  end->sl_to_vl[sl + 1];
 		return 0;
 	}
 	if (!from)

@@ -116,7 +116,8 @@ static int stack_layers(struct node *node, const struct node_config *config)
 {
 	unsigned int first = node_first_port(node);
 
-	node->links = calloc(config->nr_ports + 1 - first, sizeof(*node->links));
+	node->links =
+		calloc(config->nr_ports + 1 - first, sizeof(*node->links));
 	node->ends = calloc(node_nr_end_ports(node), sizeof(*node->ends));
 	if (!node->links || !node->ends)
 		return -ENOMEM;
