@@ -139,8 +139,16 @@ $(EXAMPLES) $(PROGRAMS): | $(B)/lib/libweft.so.1
 	$(call show,LD)
 	$(Q)$(LINK) $^ $(VERBS_LIBS)
 
+# A guest is of use without MPI, so these are built only where it is installed.
+MPI_CFLAGS := $(shell pkg-config --silence-errors --cflags ompi-c)
+MPI_PROGRAMS := $(patsubst %.c,$(B)/%,$(wildcard tests/system/mpi/*.c))
+
+$(MPI_PROGRAMS): $(B)/%: %.c
+	$(call show,CC)
+	$(Q)$(LINK) $(ALL_CFLAGS) $(MPI_CFLAGS) $< $$(pkg-config --libs ompi-c)
+
 provider: $(B)/lib/libweft.so.1 $(EXAMPLES)
-programs: $(PROGRAMS) $(BENCH_SRC:%.c=$(B)/%)
+programs: $(PROGRAMS) $(BENCH_SRC:%.c=$(B)/%) $(if $(MPI_CFLAGS),$(MPI_PROGRAMS))
 
 # The modules. Kbuild writes beside the sources, so it gets a tree of links.
 
