@@ -12,6 +12,7 @@ struct host {
 	struct fabric *fabric;
 	const char *topology; /* as the user named it */
 	struct list slots; /* of struct slot */
+	bool going_down;
 };
 
 #endif /* HOST_HOST_H */

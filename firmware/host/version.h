@@ -5,4 +5,7 @@
 
 #define WEFT_VERSION "0.1.0"
 
+/* The same as a card reports it: 16 bits of major, 8 of minor, 8 of patch. */
+#define WEFT_VERSION_CODE 0x00000100
+
 #endif /* HOST_VERSION_H */
