@@ -143,7 +143,7 @@ static struct slot_bounce_buf *bounce_alloc(struct slot_bounce *pool,
 	unsigned int class = class_of_size(size);
 	struct slot_bounce_buf *buf;
 
-	guard(spinlock_irqsave)(&pool->lock);
+	lockdep_assert_held(&pool->lock);
 	if (!pool->classes[class].free && bounce_add_slab(pool, class))
 		return NULL;
 	buf = pool->classes[class].free;
@@ -192,11 +192,14 @@ dma_addr_t slot_bounce_map(struct slot_bounce *pool, phys_addr_t phys,
 {
 	size_t offset = keep_offset ? offset_in_page(phys) : 0;
 	struct slot_bounce_buf *buf;
+	unsigned long flags;
 
 	if (size > SLOT_BOUNCE_MAX_SIZE - offset)
 		return DMA_MAPPING_ERROR;
+	spin_lock_irqsave(&pool->lock, flags);
 	buf = bounce_alloc(pool, keep_offset ? max(offset + size, PAGE_SIZE) :
 					       max(size, 1UL));
+	spin_unlock_irqrestore(&pool->lock, flags);
 	if (!buf)
 		return DMA_MAPPING_ERROR;
 
@@ -227,11 +230,13 @@ void slot_bounce_sync(struct slot_bounce *pool, dma_addr_t addr, size_t size,
 void slot_bounce_unmap(struct slot_bounce *pool, dma_addr_t addr)
 {
 	struct slot_bounce_buf *buf = bounce_find(pool, addr);
+	unsigned long flags;
 
 	if (!buf)
 		return;
-	guard(spinlock_irqsave)(&pool->lock);
+	spin_lock_irqsave(&pool->lock, flags);
 	bounce_push(pool, buf);
+	spin_unlock_irqrestore(&pool->lock, flags);
 }
 
 /* @pool is zeroed. */

@@ -92,13 +92,15 @@ static u8 header_writable(unsigned int where)
 
 static u32 header_read(struct weft_slot *slot, int where, int size)
 {
+	unsigned long flags;
 	__le32 value = 0;
 
-	guard(raw_spinlock_irqsave)(&slot->header_lock);
+	raw_spin_lock_irqsave(&slot->header_lock, flags);
 	/* A driver that stops the card's DMA waits for this bit to clear. */
 	slot->header[CAP_EXP + PCI_EXP_DEVSTA] =
 		slot_window_revoking(&slot->window) ? PCI_EXP_DEVSTA_TRPND : 0;
 	memcpy(&value, &slot->header[where], size);
+	raw_spin_unlock_irqrestore(&slot->header_lock, flags);
 	return le32_to_cpu(value);
 }
 
@@ -113,7 +115,7 @@ static void header_write(struct weft_slot *slot, int where, int size, u32 value)
 			slot->header[i] = (slot->header[i] & ~mask) |
 					  (value & mask);
 			if (i == CAP_EXP + PCI_EXP_DEVCTL + 1)
-				reset = value & PCI_EXP_DEVCTL_BCR_FLR >> 8;
+				reset = value & (PCI_EXP_DEVCTL_BCR_FLR >> 8);
 		}
 		if (reset)
 			header_reset(slot);

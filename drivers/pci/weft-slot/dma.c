@@ -220,7 +220,8 @@ static void slot_sync_for_device(struct device *dev, dma_addr_t addr,
 
 static void sync_sg(struct device *dev, struct scatterlist *sg, int nents,
 		    enum dma_data_direction dir,
-		    typeof(slot_sync_for_cpu) *sync)
+		    void (*sync)(struct device *dev, dma_addr_t addr,
+				 size_t size, enum dma_data_direction dir))
 {
 	for (; nents-- && sg_dma_address(sg) != DMA_MAPPING_ERROR;
 	     sg = sg_next(sg))
