@@ -22,7 +22,10 @@ struct cli_option {
 };
 
 /* The option of every command that reports. Test it with cli_flag(). */
-#define CLI_OPTION_JSON { "json", NULL, "print JSON" }
+#define CLI_OPTION_JSON                    \
+	{                                  \
+		"json", NULL, "print JSON" \
+	}
 
 struct cli_args;
 

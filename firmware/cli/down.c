@@ -36,7 +36,8 @@ static int down_run(const struct cli_args *args __maybe_unused)
 static const struct cli_command down_command = {
 	.name = "down",
 	.summary = "unplug the cards and stop the fabric",
-	.details = "Returns when the devices are gone and 'weft up' can run again.\n",
+	.details =
+		"Returns when the devices are gone and 'weft up' can run again.\n",
 	.run = down_run,
 };
 CLI_COMMAND(down_command);

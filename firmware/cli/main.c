@@ -39,7 +39,8 @@ static const char *second_word(const struct cli_command *command,
 {
 	size_t len = strlen(group);
 
-	if (strncmp(command->name, group, len) != 0 || command->name[len] != ' ')
+	if (strncmp(command->name, group, len) != 0 ||
+	    command->name[len] != ' ')
 		return NULL;
 	return command->name + len + 1;
 }

@@ -18,7 +18,8 @@ static void explain(int err)
 		    !access(CONTROL_ROOT_DIR "/control", F_OK))
 			cli_fail("the fabric belongs to root; use sudo");
 		else
-			cli_fail("no fabric is running; start one with 'weft up'");
+			cli_fail(
+				"no fabric is running; start one with 'weft up'");
 		break;
 	case EACCES:
 		cli_fail("the fabric at %s belongs to another user; use sudo",

@@ -39,10 +39,11 @@ struct control_handler {
 };
 
 /* Makes @function answer the requests called @request. */
-#define CONTROL_HANDLER(request, function)                     \
-	static const struct control_handler function##_handler \
-		__attribute__((used, section("weft_requests"), \
-			       aligned(sizeof(void *)))) = { request, function }
+#define CONTROL_HANDLER(request, function)                            \
+	static const struct control_handler function##_handler        \
+		__attribute__((used, section("weft_requests"),        \
+			       aligned(sizeof(void *)))) = { request, \
+							     function }
 
 /* Sets the sentence that the user will see, and returns -EINVAL. */
 __printf(2, 3) int control_fail(struct control_request *req, const char *fmt,
@@ -69,7 +70,7 @@ bool control_peer_trusted(int fd);
 struct control_server;
 
 /* -EADDRINUSE means that another fabric serves the path. */
-int control_listen(struct host *host, struct control_server **server);
+int control_listen(struct host *host, struct control_server **result);
 void control_close(struct control_server *server);
 
 /* The client's side, which blocks. Returns a connected descriptor. */

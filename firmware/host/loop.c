@@ -42,9 +42,10 @@ static void loop_signalled(struct loop_watch *watch, u32 events __maybe_unused)
 		loop_stop(container_of(watch, struct loop, signals));
 }
 
-int loop_catch_signals(struct loop *loop)
+int loop_open_signals(void)
 {
 	sigset_t set;
+	int fd;
 
 	sigemptyset(&set);
 	sigaddset(&set, SIGINT);
@@ -53,11 +54,16 @@ int loop_catch_signals(struct loop *loop)
 	if (signal(SIGPIPE, SIG_IGN) == SIG_ERR ||
 	    sigprocmask(SIG_BLOCK, &set, NULL))
 		return -errno;
+	fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	return fd < 0 ? -errno : fd;
+}
 
+int loop_catch_signals(struct loop *loop)
+{
 	loop->signals.fn = loop_signalled;
-	loop->signals.fd = signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC);
+	loop->signals.fd = loop_open_signals();
 	if (loop->signals.fd < 0)
-		return -errno;
+		return loop->signals.fd;
 	return loop_add(loop, &loop->signals, EPOLLIN);
 }
 

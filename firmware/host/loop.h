@@ -45,7 +45,10 @@ u64 loop_clock(void);
 int loop_init(struct loop *loop);
 void loop_destroy(struct loop *loop);
 
-/* Makes SIGINT, SIGTERM and SIGHUP stop the loop, and ignores SIGPIPE. */
+/* Ignores SIGPIPE, and returns a signalfd for SIGINT, SIGTERM and SIGHUP. */
+int loop_open_signals(void);
+
+/* Makes those three stop the loop. */
 int loop_catch_signals(struct loop *loop);
 
 /* The caller fills in @watch, and closes the descriptor after loop_del(). */

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * A host's memory, mapped from a file that may refuse any page with SIGBUS.
+ *
+ * A refused page is replaced by a scratch page, so that the access completes
+ * and no layer has to unwind. The owner then stops the card and mends the map.
+ */
+#ifndef HOST_DMA_WINDOW_H
+#define HOST_DMA_WINDOW_H
+
+#include "base/bus.h"
+#include "base/list.h"
+
+struct dma_window {
+	struct bus_window bus;
+	struct list link;
+	int fd;
+	bool faulted; /* set by the signal handler */
+};
+
+/* Maps the first @length bytes of @fd as the bus addresses from 0. */
+int dma_window_map(struct dma_window *win, int fd, u64 length);
+void dma_window_unmap(struct dma_window *win);
+
+static inline bool dma_window_faulted(const struct dma_window *win)
+{
+	return READ_ONCE(win->faulted);
+}
+
+/* Drops the scratch pages, and clears the fault. */
+int dma_window_mend(struct dma_window *win);
+
+#endif /* HOST_DMA_WINDOW_H */
