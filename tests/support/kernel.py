@@ -15,8 +15,11 @@ MODULES = ("ib_weft", "weft_slot")
 _WARNING_LEVEL = 4
 # No test may expect one of these.
 _SPLAT = re.compile(r"BUG:|WARNING:|UBSAN:|Oops|DMA-API:|blocked for more")
-# Any external module causes these; the last is the emulator's slowness.
-_HARMLESS = (r"taint(s|ing) kernel", r"hrtimer: interrupt took")
+_HARMLESS = (
+    r"taint(s|ing) kernel",  # any external module
+    r"hrtimer: interrupt took",  # any emulated CPU
+    r"^roce speed is unknown",  # rxe on a dummy network device
+)
 _KMEMLEAK = Path("/sys/kernel/debug/kmemleak")
 _KMEMLEAK_MIN_AGE = 5
 
