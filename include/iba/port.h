@@ -279,6 +279,23 @@ static inline bool iba_port_state_allowed(u8 from, u8 to)
 	}
 }
 
+/* Is every setting within its field, and within what the port can do? */
+static inline bool iba_port_config_valid(const struct iba_port_config *config,
+					 const struct iba_port_status *status)
+{
+	return config->lid < IBA_LID_MULTICAST_BASE &&
+	       config->sm_lid < IBA_LID_MULTICAST_BASE && config->lmc < 8 &&
+	       config->sm_sl < IBA_NR_SLS && config->subnet_timeout < 32 &&
+	       config->link_down_default >= IBA_PHYS_SLEEP &&
+	       config->link_down_default <= IBA_PHYS_POLLING &&
+	       config->neighbor_mtu &&
+	       config->neighbor_mtu <= status->mtu_cap &&
+	       config->operational_vls &&
+	       config->operational_vls <= status->vl_cap &&
+	       config->vl_stall_count < 8 && config->hoq_life < 32 &&
+	       config->phy_error_limit < 16 && config->overrun_limit < 16;
+}
+
 /* The settings at power-on. */
 static inline void iba_port_config_init(struct iba_port_config *config,
 					const struct iba_port_status *status)

@@ -54,19 +54,6 @@ static unsigned int agent_nr_end_ports(const struct agent_node *node)
 	return agent_is_switch(node) ? 1 : node->nr_ports;
 }
 
-int agent_init(struct agent_node *node)
-{
-	node->ports =
-		agent_zalloc(agent_nr_end_ports(node) * sizeof(*node->ports));
-	if (!node->ports)
-		return -ENOMEM;
-
-	node->port_state_change = true;
-	node->led = false;
-	node->alarms = 0;
-	return 0;
-}
-
 static void agent_free_port_state(struct agent_port_state *state)
 {
 	if (!state)
@@ -81,13 +68,36 @@ static void agent_free_port_state(struct agent_port_state *state)
 	agent_free(state);
 }
 
+void agent_reset(struct agent_node *node)
+{
+	for (unsigned int i = 0; i < agent_nr_end_ports(node); i++) {
+		struct agent_port *end = &node->ports[i];
+
+		agent_free_port_state(end->state);
+		*end = (struct agent_port){ .capabilities = end->capabilities };
+	}
+	node->port_state_change = true;
+	node->led = false;
+	node->alarms = 0;
+}
+
+int agent_init(struct agent_node *node)
+{
+	node->ports =
+		agent_zalloc(agent_nr_end_ports(node) * sizeof(*node->ports));
+	if (!node->ports)
+		return -ENOMEM;
+
+	agent_reset(node);
+	return 0;
+}
+
 void agent_cleanup(struct agent_node *node)
 {
 	if (!node->ports)
 		return;
 
-	for (unsigned int i = 0; i < agent_nr_end_ports(node); i++)
-		agent_free_port_state(node->ports[i].state);
+	agent_reset(node);
 	agent_free(node->ports);
 	node->ports = NULL;
 }
@@ -315,7 +325,7 @@ enum agent_verdict agent_process(struct agent_node *node,
 			return AGENT_PASS;
 		return agent_end_reply(&call, IBA_STATUS_BAD_ATTRIBUTE);
 	}
-	if (node->silenced & BIT(call.class->agent))
+	if (node->silenced & BIT(call.class->agent) && !request->trusted)
 		return AGENT_CONSUME;
 	return agent_serve(&call);
 }
@@ -354,16 +364,24 @@ u64 agent_run(struct agent_node *node, u64 now)
 	return next;
 }
 
+bool agent_has_notices(const struct agent_node *node, u8 mgmt_class)
+{
+	const struct agent_class *class = agent_find_class(node, mgmt_class);
+
+	return class &&
+	       (class == &agent_sma || class->cap_mask & IBA_CPI_CAP_NOTICES);
+}
+
 static int agent_raise(struct agent_node *node, const struct agent_event *event)
 {
-	const struct agent_class *class =
-		agent_find_class(node, event->raise.mgmt_class);
+	u8 mgmt_class = event->raise.mgmt_class;
 
-	if (!class || class != agent_classes[class->agent] ||
-	    (class != &agent_sma && !(class->cap_mask & IBA_CPI_CAP_NOTICES)))
+	if (!agent_has_notices(node, mgmt_class))
 		return -EOPNOTSUPP;
 
-	agent_notify(node, event->port, class->agent, &event->raise.notice);
+	agent_notify(node, event->port,
+		     agent_find_class(node, mgmt_class)->agent,
+		     &event->raise.notice);
 	return 0;
 }
 

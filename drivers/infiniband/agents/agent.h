@@ -150,6 +150,8 @@ struct agent_node {
 int agent_init(struct agent_node *node);
 /* Drops all that the agents keep. Calling agent_init() again is a reboot. */
 void agent_cleanup(struct agent_node *node);
+/* A reboot that cannot fail, and keeps the capabilities that the owner set. */
+void agent_reset(struct agent_node *node);
 
 enum agent_verdict {
 	AGENT_PASS, /* not for the agents */
@@ -163,7 +165,7 @@ struct agent_request {
 	struct agent_address from;
 	u64 now;
 	u8 port; /* where it entered the node, on a switch too */
-	bool trusted; /* from the node itself: no M_Key or B_Key is checked */
+	bool trusted; /* from the node itself: no key or silence stops it */
 };
 
 /* False if agent_process() is sure to pass this MAD. Needs no serialising. */
@@ -244,6 +246,9 @@ struct agent_event {
  * lacks, or -EOPNOTSUPP for a notice of a class whose agent does not run.
  */
 int agent_event(struct agent_node *node, const struct agent_event *event);
+
+/* Does the node run an agent that issues notices of this class? */
+bool agent_has_notices(const struct agent_node *node, u8 mgmt_class);
 
 /* Makes exactly the agents in @mask silent. */
 void agent_silence(struct agent_node *node, u8 mask);
