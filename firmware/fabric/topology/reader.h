@@ -6,11 +6,13 @@
 #ifndef FABRIC_TOPOLOGY_READER_H
 #define FABRIC_TOPOLOGY_READER_H
 
+#include <iba/packet.h>
+
 #include "fabric/topology/build.h"
 #include "fabric/topology/index.h"
 #include "fabric/topology/scan.h"
 
-#define READER_MAX_LID 0xbfff
+#define READER_MAX_LID (IBA_LID_MULTICAST_BASE - 1)
 
 struct place {
 	const char *file;
