@@ -1,0 +1,268 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The private ABI between libibverbs and its providers.
+ *
+ * No distribution installs a header for it, and upstream changes it freely, at
+ * times without a new symbol version. So it is stated here, for the releases
+ * that it was checked against, and no other file depends on the release.
+ */
+#ifndef WEFT_LIBIBVERBS_H
+#define WEFT_LIBIBVERBS_H
+
+#include <infiniband/verbs.h>
+#include <rdma/ib_user_verbs.h>
+
+#include <iba/types.h>
+
+#if RDMA_CORE_VERSION < 36 || RDMA_CORE_VERSION > 56
+#error "The Weft provider knows the private ABI of rdma-core 36 to 56 only"
+#endif
+
+#define VERBS_MATCH_PCI 1
+
+/* A table of these ends with a @kind of 0. */
+struct verbs_match {
+	void *data;
+	u64 modalias_or_id;
+	u16 vendor;
+	u16 device;
+	u8 kind;
+};
+
+struct verbs_device {
+	struct ibv_device device;
+	const struct verbs_device_ops *ops;
+	int users;
+	void *list[2];
+	void *sysfs;
+	u64 core_support;
+};
+
+struct verbs_device_ops {
+	const char *name;
+	u32 min_abi;
+	u32 max_abi;
+	const struct verbs_match *matches;
+	void *static_providers;
+	void *match_device;
+	struct verbs_context *(*alloc_context)(struct ibv_device *device,
+					       int cmd_fd, void *private_data);
+	struct verbs_context *(*import_context)(struct ibv_device *device,
+						int cmd_fd);
+	struct verbs_device *(*alloc_device)(void *sysfs);
+	void (*free_device)(struct verbs_device *device);
+};
+
+struct verbs_mr {
+	struct ibv_mr mr;
+	int type;
+	int access;
+};
+
+#define VERBS_QP_EX BIT(1) /* ibv_qp_to_qp_ex() may succeed */
+
+struct verbs_qp {
+	union {
+		struct ibv_qp qp;
+		struct ibv_qp_ex ex;
+	};
+	u32 mask;
+	struct verbs_xrcd *xrcd;
+};
+
+struct verbs_cq {
+	union {
+		struct ibv_cq cq;
+		struct ibv_cq_ex ex;
+	};
+};
+
+struct verbs_srq {
+	struct ibv_srq srq;
+	enum ibv_srq_type type;
+	struct verbs_xrcd *xrcd;
+	struct ibv_cq *cq;
+	u32 number;
+};
+
+struct verbs_xrcd {
+	struct ibv_xrcd xrcd;
+	u32 mask;
+	u32 handle;
+};
+
+/* The provider's verbs, by slot. An empty slot answers EOPNOTSUPP. */
+struct verbs_ops {
+	void *advise_mr, *alloc_dm;
+	struct ibv_mw *(*alloc_mw)(struct ibv_pd *pd, enum ibv_mw_type type);
+	void *alloc_null_mr;
+	struct ibv_pd *(*alloc_parent_domain)(
+		struct ibv_context *context,
+		struct ibv_parent_domain_init_attr *attr);
+	struct ibv_pd *(*alloc_pd)(struct ibv_context *context);
+	struct ibv_td *(*alloc_td)(struct ibv_context *context,
+				   struct ibv_td_init_attr *attr);
+	void *async_event, *attach_counters_point_flow;
+	typeof(ibv_attach_mcast) *attach_mcast;
+	typeof(ibv_bind_mw) *bind_mw;
+	typeof(ibv_close_xrcd) *close_xrcd;
+	void (*cq_event)(struct ibv_cq *cq);
+	typeof(ibv_create_ah) *create_ah;
+	void *create_counters;
+	struct ibv_cq *(*create_cq)(struct ibv_context *context, int cqe,
+				    struct ibv_comp_channel *channel,
+				    int vector);
+	typeof(ibv_create_cq_ex) *create_cq_ex;
+	void *create_flow, *create_flow_action_esp;
+	typeof(ibv_create_qp) *create_qp;
+	typeof(ibv_create_qp_ex) *create_qp_ex;
+	void *create_rwq_ind_table;
+	typeof(ibv_create_srq) *create_srq;
+	typeof(ibv_create_srq_ex) *create_srq_ex;
+	void *create_wq;
+	typeof(ibv_dealloc_mw) *dealloc_mw;
+	typeof(ibv_dealloc_pd) *dealloc_pd;
+	typeof(ibv_dealloc_td) *dealloc_td;
+	int (*dereg_mr)(struct verbs_mr *mr);
+	typeof(ibv_destroy_ah) *destroy_ah;
+	void *destroy_counters;
+	typeof(ibv_destroy_cq) *destroy_cq;
+	void *destroy_flow, *destroy_flow_action;
+	typeof(ibv_destroy_qp) *destroy_qp;
+	void *destroy_rwq_ind_table;
+	typeof(ibv_destroy_srq) *destroy_srq;
+	void *destroy_wq;
+	typeof(ibv_detach_mcast) *detach_mcast;
+	void (*free_context)(struct ibv_context *context);
+	void *free_dm;
+	typeof(ibv_get_srq_num) *get_srq_num;
+	void *import_dm, *import_mr, *import_pd;
+	typeof(ibv_modify_cq) *modify_cq;
+	void *modify_flow_action_esp;
+	typeof(ibv_modify_qp) *modify_qp;
+	void *modify_qp_rate_limit;
+	typeof(ibv_modify_srq) *modify_srq;
+	void *modify_wq;
+	typeof(ibv_open_qp) *open_qp;
+	typeof(ibv_open_xrcd) *open_xrcd;
+	typeof(ibv_poll_cq) *poll_cq;
+	typeof(ibv_post_recv) *post_recv;
+	typeof(ibv_post_send) *post_send;
+	void *post_srq_ops;
+	typeof(ibv_post_srq_recv) *post_srq_recv;
+	int (*query_device_ex)(struct ibv_context *context,
+			       const struct ibv_query_device_ex_input *input,
+			       struct ibv_device_attr_ex *attr, size_t size);
+	void *query_ece;
+	int (*query_port)(struct ibv_context *context, u8 port,
+			  struct ibv_port_attr *attr);
+	typeof(ibv_query_qp) *query_qp;
+	int (*query_qp_data_in_order)(struct ibv_qp *qp, enum ibv_wr_opcode op,
+				      u32 flags);
+	typeof(ibv_query_rt_values_ex) *query_rt_values;
+	typeof(ibv_query_srq) *query_srq;
+	void *read_counters, *reg_dm_mr, *reg_dmabuf_mr;
+	struct ibv_mr *(*reg_mr)(struct ibv_pd *pd, void *addr, size_t length,
+				 uint64_t iova, int access);
+	typeof(ibv_req_notify_cq) *req_notify_cq;
+	int (*rereg_mr)(struct verbs_mr *mr, int flags, struct ibv_pd *pd,
+			void *addr, size_t length, int access);
+	typeof(ibv_resize_cq) *resize_cq;
+	void *set_ece, *unimport_dm, *unimport_mr, *unimport_pd;
+};
+
+static_assert(sizeof(struct verbs_ops) == 76 * sizeof(void *), "slots");
+
+void verbs_register_driver_34(const struct verbs_device_ops *ops);
+#define verbs_register_driver verbs_register_driver_34
+
+/* Allocates @size zeroed bytes, with the verbs_context at @offset in them. */
+void *_verbs_init_and_alloc_context(struct ibv_device *device, int cmd_fd,
+				    size_t size, size_t offset, u32 driver_id);
+void verbs_set_ops(struct verbs_context *context, const struct verbs_ops *ops);
+void verbs_uninit_context(struct verbs_context *context);
+
+int ibv_dontfork_range(void *base, size_t size);
+int ibv_dofork_range(void *base, size_t size);
+
+/*
+ * A command is a header and the kernel's structure, which the library fills.
+ * The provider's own bytes follow it, as they follow the kernel's response.
+ */
+#define VERBS_CMD(name)                                   \
+	struct {                                          \
+		struct ib_uverbs_cmd_hdr hdr;             \
+		u8 core[sizeof(struct ib_uverbs_##name)]; \
+	} __aligned(8)
+
+#define VERBS_EX_CMD(name)                                   \
+	struct {                                             \
+		struct ib_uverbs_cmd_hdr hdr;                \
+		struct ib_uverbs_ex_cmd_hdr ex_hdr;          \
+		u8 core[sizeof(struct ib_uverbs_ex_##name)]; \
+	} __aligned(8)
+
+/* Each of these returns 0, or a positive errno. */
+int ibv_cmd_get_context(struct verbs_context *context, void *cmd,
+			size_t cmd_size, void *resp, size_t resp_size);
+int ibv_cmd_query_device_any(struct ibv_context *context,
+			     const struct ibv_query_device_ex_input *input,
+			     struct ibv_device_attr_ex *attr, size_t attr_size,
+			     void *resp, size_t *resp_size);
+int ibv_cmd_query_port(struct ibv_context *context, u8 port,
+		       struct ibv_port_attr *attr, void *cmd, size_t cmd_size);
+
+int ibv_cmd_alloc_pd(struct ibv_context *context, struct ibv_pd *pd, void *cmd,
+		     size_t cmd_size, void *resp, size_t resp_size);
+int ibv_cmd_dealloc_pd(struct ibv_pd *pd);
+int ibv_cmd_open_xrcd(struct ibv_context *context, struct verbs_xrcd *xrcd,
+		      int xrcd_size, struct ibv_xrcd_init_attr *attr, void *cmd,
+		      size_t cmd_size, void *resp, size_t resp_size);
+int ibv_cmd_close_xrcd(struct verbs_xrcd *xrcd);
+
+int ibv_cmd_reg_mr(struct ibv_pd *pd, void *addr, size_t length, u64 iova,
+		   int access, struct verbs_mr *mr, void *cmd, size_t cmd_size,
+		   void *resp, size_t resp_size);
+int ibv_cmd_rereg_mr(struct verbs_mr *mr, u32 flags, void *addr, size_t length,
+		     u64 iova, int access, struct ibv_pd *pd, void *cmd,
+		     size_t cmd_size, void *resp, size_t resp_size);
+int ibv_cmd_dereg_mr(struct verbs_mr *mr);
+int ibv_cmd_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type,
+		     struct ibv_mw *mw, void *cmd, size_t cmd_size, void *resp,
+		     size_t resp_size);
+int ibv_cmd_dealloc_mw(struct ibv_mw *mw);
+
+int ibv_cmd_create_cq_ex(struct ibv_context *context,
+			 const struct ibv_cq_init_attr_ex *attr,
+			 struct verbs_cq *cq, void *cmd, size_t cmd_size,
+			 void *resp, size_t resp_size, u32 flags);
+int ibv_cmd_resize_cq(struct ibv_cq *cq, int cqe, void *cmd, size_t cmd_size,
+		      void *resp, size_t resp_size);
+int ibv_cmd_modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr,
+		      void *cmd, size_t cmd_size);
+int ibv_cmd_destroy_cq(struct ibv_cq *cq);
+
+int ibv_cmd_create_srq_ex(struct ibv_context *context, struct verbs_srq *srq,
+			  struct ibv_srq_init_attr_ex *attr, void *cmd,
+			  size_t cmd_size, void *resp, size_t resp_size);
+int ibv_cmd_modify_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr, int mask,
+		       void *cmd, size_t cmd_size);
+int ibv_cmd_query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr, void *cmd,
+		      size_t cmd_size);
+int ibv_cmd_destroy_srq(struct ibv_srq *srq);
+
+int ibv_cmd_create_qp_ex2(struct ibv_context *context, struct verbs_qp *qp,
+			  struct ibv_qp_init_attr_ex *attr, void *cmd,
+			  size_t cmd_size, void *resp, size_t resp_size);
+int ibv_cmd_open_qp(struct ibv_context *context, struct verbs_qp *qp,
+		    int qp_size, struct ibv_qp_open_attr *attr, void *cmd,
+		    size_t cmd_size, void *resp, size_t resp_size);
+int ibv_cmd_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
+		      void *cmd, size_t cmd_size);
+int ibv_cmd_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
+		     struct ibv_qp_init_attr *init, void *cmd, size_t cmd_size);
+int ibv_cmd_destroy_qp(struct ibv_qp *qp);
+int ibv_cmd_attach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, u16 lid);
+int ibv_cmd_detach_mcast(struct ibv_qp *qp, const union ibv_gid *gid, u16 lid);
+
+#endif /* WEFT_LIBIBVERBS_H */

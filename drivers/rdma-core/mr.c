@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Memory regions and windows. */
+#include "weft.h"
+
+struct ibv_mr *weft_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
+			   uint64_t iova, int access)
+{
+	struct verbs_mr *mr = calloc(1, sizeof(*mr));
+	struct ib_uverbs_reg_mr_resp resp;
+	VERBS_CMD(reg_mr) cmd = {};
+
+	if (!mr)
+		return NULL;
+
+	return weft_created(mr, ibv_cmd_reg_mr(pd, addr, length, iova, access,
+					       mr, &cmd, sizeof(cmd), &resp,
+					       sizeof(resp)));
+}
+
+int weft_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *addr,
+		  size_t length, int access)
+{
+	struct ib_uverbs_rereg_mr_resp resp;
+	VERBS_CMD(rereg_mr) cmd = {};
+
+	return ibv_cmd_rereg_mr(mr, flags, addr, length, (uintptr_t)addr,
+				access, pd, &cmd, sizeof(cmd), &resp,
+				sizeof(resp));
+}
+
+int weft_dereg_mr(struct verbs_mr *mr)
+{
+	return weft_destroyed(mr, ibv_cmd_dereg_mr(mr));
+}
+
+struct ibv_mw *weft_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
+{
+	struct ibv_mw *mw = calloc(1, sizeof(*mw));
+	struct ib_uverbs_alloc_mw_resp resp;
+	VERBS_CMD(alloc_mw) cmd = {};
+
+	if (!mw)
+		return NULL;
+
+	return weft_created(mw,
+			    ibv_cmd_alloc_mw(pd, type, mw, &cmd, sizeof(cmd),
+					     &resp, sizeof(resp)));
+}
+
+int weft_dealloc_mw(struct ibv_mw *mw)
+{
+	return weft_destroyed(mw, ibv_cmd_dealloc_mw(mw));
+}

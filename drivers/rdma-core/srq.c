@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Creating, resizing and destroying shared receive queues. */
+#include "weft.h"
+
+static int alloc_ring(struct ibv_context *context, struct weft_buffer *buffer,
+		      u32 depth, u32 max_sge, struct weft_ib_queue *queue)
+{
+	int err;
+
+	if (!depth || depth > to_wctx(context)->max_queue_depth ||
+	    max_sge > WEFT_MAX_SGE)
+		return EINVAL;
+
+	buffer->type = WEFTDV_RES_TYPE_SRQ;
+	queue->ring =
+		weft_buffer_add_ring(buffer, depth, weft_recv_size(max_sge));
+	err = weft_buffer_alloc(buffer, sizeof(struct weft_queue_record));
+	queue->buffer = buffer->desc;
+	return err;
+}
+
+static void free_srq(struct weft_srq *srq)
+{
+	weft_rq_free(&srq->rq);
+	weft_buffer_free(&srq->buffer);
+	free(srq);
+}
+
+/* Puts a destroyed XRC SRQ out of polling's reach. Needs the context's mutex. */
+static void retire(struct weft_context *ctx, struct weft_srq *srq)
+{
+	struct weft_cq *cq = to_wcq(srq->verbs.cq);
+
+	weft_lock(&cq->lock);
+	weft_cq_purge(cq, srq->verbs.number, true);
+	weft_table_store(&ctx->srqs, srq->verbs.number, NULL);
+	weft_unlock(&cq->lock);
+}
+
+/* The number's last holder may be another thread's, half destroyed. */
+static int publish(struct weft_context *ctx, struct weft_srq *srq)
+{
+	struct weft_srq *last;
+	int err;
+
+	pthread_mutex_lock(&ctx->mutex);
+	last = weft_table_find(&ctx->srqs, srq->verbs.number);
+	if (last)
+		retire(ctx, last);
+	err = weft_table_store(&ctx->srqs, srq->verbs.number, srq);
+	pthread_mutex_unlock(&ctx->mutex);
+	return err;
+}
+
+struct ibv_srq *weft_create_srq_ex(struct ibv_context *context,
+				   struct ibv_srq_init_attr_ex *attr)
+{
+	struct {
+		VERBS_CMD(create_xsrq) verbs;
+		struct weft_ib_queue queue;
+	} cmd = {};
+	struct {
+		struct ib_uverbs_create_srq_resp verbs;
+		struct weft_ib_queue_resp queue;
+	} resp = {};
+	struct weft_srq *srq;
+	int err;
+
+	if (!(attr->comp_mask & IBV_SRQ_INIT_ATTR_PD) || !attr->pd)
+		return weft_fail(EINVAL);
+	if (attr->comp_mask & IBV_SRQ_INIT_ATTR_TYPE &&
+	    attr->srq_type > IBV_SRQT_XRC)
+		return weft_fail(EOPNOTSUPP);
+
+	srq = calloc(1, sizeof(*srq));
+	if (!srq)
+		return NULL;
+
+	srq->verbs.srq.srq_context = attr->srq_context;
+	srq->verbs.srq.pd = attr->pd;
+	srq->buffer.pd = to_wpd(attr->pd);
+	srq->rq.shared = true;
+	srq->rq.lock.unused = srq->buffer.pd->parent.td;
+
+	err = alloc_ring(context, &srq->buffer, attr->attr.max_wr,
+			 attr->attr.max_sge, &cmd.queue);
+	if (err)
+		goto free_srq;
+	weft_rq_place(&srq->rq, &srq->buffer, &cmd.queue.ring);
+	err = weft_rq_grow(&srq->rq, srq->rq.max_wr);
+	if (err)
+		goto free_srq;
+
+	err = ibv_cmd_create_srq_ex(context, &srq->verbs, attr, &cmd,
+				    sizeof(cmd), &resp, sizeof(resp));
+	if (err)
+		goto free_srq;
+
+	if (srq->verbs.type == IBV_SRQT_XRC) {
+		err = publish(to_wctx(context), srq);
+		if (err)
+			goto destroy_srq;
+	}
+	return &srq->verbs.srq;
+
+destroy_srq:
+	ibv_cmd_destroy_srq(&srq->verbs.srq);
+free_srq:
+	free_srq(srq);
+	return weft_fail(err);
+}
+
+struct ibv_srq *weft_create_srq(struct ibv_pd *pd,
+				struct ibv_srq_init_attr *attr)
+{
+	struct ibv_srq_init_attr_ex ex = {
+		.srq_context = attr->srq_context,
+		.attr = attr->attr,
+		.comp_mask = IBV_SRQ_INIT_ATTR_PD,
+		.pd = pd,
+	};
+	struct ibv_srq *srq = weft_create_srq_ex(pd->context, &ex);
+
+	if (srq)
+		attr->attr = ex.attr;
+	return srq;
+}
+
+static int resize(struct weft_srq *srq, struct ibv_srq_attr *attr, int mask)
+{
+	struct weft_buffer spare = { .pd = srq->buffer.pd };
+	struct ibv_srq *ibsrq = &srq->verbs.srq;
+	struct weft_rq *rq = &srq->rq;
+	struct {
+		VERBS_CMD(modify_srq) verbs;
+		struct weft_ib_queue queue;
+	} cmd = {};
+	int err;
+
+	weft_lock(&rq->lock);
+	err = attr->max_wr < rq->posted - rq->done ?
+		      EINVAL :
+		      alloc_ring(ibsrq->context, &spare, attr->max_wr,
+				 rq->max_sge, &cmd.queue);
+	if (!err)
+		err = weft_rq_grow(rq, BIT(cmd.queue.ring.log_depth));
+	if (!err)
+		err = ibv_cmd_modify_srq(ibsrq, attr, mask, &cmd, sizeof(cmd));
+	if (!err) {
+		weft_buffer_swap(&srq->buffer, &spare);
+		weft_rq_place(rq, &srq->buffer, &cmd.queue.ring);
+		attr->max_wr = rq->max_wr;
+	}
+	weft_unlock(&rq->lock);
+
+	weft_buffer_free(&spare);
+	return err;
+}
+
+int weft_modify_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr *attr, int mask)
+{
+	VERBS_CMD(modify_srq) cmd = {};
+
+	if (mask & IBV_SRQ_MAX_WR)
+		return resize(to_wsrq(ibsrq), attr, mask);
+	return ibv_cmd_modify_srq(ibsrq, attr, mask, &cmd, sizeof(cmd));
+}
+
+int weft_query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr)
+{
+	VERBS_CMD(query_srq) cmd = {};
+
+	return ibv_cmd_query_srq(srq, attr, &cmd, sizeof(cmd));
+}
+
+int weft_get_srq_num(struct ibv_srq *ibsrq, u32 *number)
+{
+	struct weft_srq *srq = to_wsrq(ibsrq);
+
+	if (srq->verbs.type != IBV_SRQT_XRC)
+		return EOPNOTSUPP;
+
+	*number = srq->verbs.number;
+	return 0;
+}
+
+int weft_destroy_srq(struct ibv_srq *ibsrq)
+{
+	struct weft_context *ctx = to_wctx(ibsrq->context);
+	struct weft_srq *srq = to_wsrq(ibsrq);
+	int err;
+
+	err = ibv_cmd_destroy_srq(ibsrq);
+	if (err)
+		return err;
+
+	pthread_mutex_lock(&ctx->mutex);
+	if (weft_table_find(&ctx->srqs, srq->verbs.number) == srq)
+		retire(ctx, srq);
+	pthread_mutex_unlock(&ctx->mutex);
+
+	free_srq(srq);
+	return 0;
+}
