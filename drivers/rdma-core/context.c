@@ -52,7 +52,7 @@ static int query_device(struct ibv_context *context,
 static int query_port(struct ibv_context *context, u8 port,
 		      struct ibv_port_attr *attr)
 {
-	VERBS_CMD(query_port) cmd = {};
+	DECLARE_COMMAND(query_port, cmd) = {};
 
 	return ibv_cmd_query_port(context, port, attr, &cmd, sizeof(cmd));
 }
@@ -153,9 +153,9 @@ static int choose_yield(struct weft_context *ctx)
 
 static int init_context(struct weft_context *ctx, int fd)
 {
-	VERBS_CMD(get_context) cmd = {};
+	DECLARE_COMMAND(get_context, cmd) = {};
 	struct {
-		struct ib_uverbs_get_context_resp verbs;
+		u8 verbs[sizeof(struct ib_uverbs_get_context_resp)];
 		struct weft_ib_alloc_context_resp card;
 	} resp = {};
 	int err;

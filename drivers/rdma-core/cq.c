@@ -84,7 +84,7 @@ struct ibv_cq_ex *weft_create_cq_ex(struct ibv_context *context,
 				    struct ibv_cq_init_attr_ex *attr)
 {
 	struct {
-		VERBS_EX_CMD(create_cq) verbs;
+		DECLARE_EX_COMMAND(create_cq, verbs);
 		struct weft_ib_queue queue;
 	} cmd = {};
 	struct {
@@ -140,7 +140,7 @@ int weft_resize_cq(struct ibv_cq *ibcq, int cqe)
 	struct weft_buffer spare = { .pd = cq->buffer.pd };
 	struct ib_uverbs_resize_cq_resp resp;
 	struct {
-		VERBS_CMD(resize_cq) verbs;
+		DECLARE_COMMAND(resize_cq, verbs);
 		struct weft_ib_queue queue;
 	} cmd = {};
 	int err;
@@ -164,7 +164,7 @@ int weft_resize_cq(struct ibv_cq *ibcq, int cqe)
 
 int weft_modify_cq(struct ibv_cq *cq, struct ibv_modify_cq_attr *attr)
 {
-	VERBS_EX_CMD(modify_cq) cmd = {};
+	DECLARE_EX_COMMAND(modify_cq, cmd) = {};
 
 	return ibv_cmd_modify_cq(cq, attr, &cmd, sizeof(cmd));
 }

@@ -12,11 +12,18 @@ static inline void weft_bell_init(struct weft_bell *bell,
 				  FIELD_PREP(WEFT_DOORBELL_NUMBER, number));
 }
 
+static inline u32 weft_bells_consumed(struct weft_doorbell_page *page)
+{
+	/* The card has read the entries before this one, so they are free. */
+	return le32_to_cpu(smp_load_acquire(&page->consumer));
+}
+
 /* Comparing the entry makes a stale position harmless, however old it is. */
 static inline bool weft_bell_pending(struct weft_doorbell_page *page,
 				     struct weft_bell *bell)
 {
-	u32 consumer = le32_to_cpu(smp_load_acquire(&page->consumer));
+	u32 consumer = weft_bells_consumed(page);
+	/* Pairs with weft_bell_queue(), perhaps in another thread. */
 	u32 producer = le32_to_cpu(smp_load_acquire(&page->producer));
 	u32 position = READ_ONCE(bell->position);
 
@@ -33,11 +40,12 @@ static inline void weft_bell_queue(struct weft_context *ctx,
 
 	weft_lock(&ctx->doorbell_lock);
 	producer = le32_to_cpu(page->producer);
-	consumer = le32_to_cpu(smp_load_acquire(&page->consumer));
+	consumer = weft_bells_consumed(page);
 	if (likely(producer - consumer < WEFT_DOORBELL_ENTRIES)) {
 		WRITE_ONCE(page->entries[producer % WEFT_DOORBELL_ENTRIES],
 			   bell->entry);
 		WRITE_ONCE(bell->position, producer);
+		/* The card may read the entry from here on. */
 		smp_store_release(&page->producer, cpu_to_le32(producer + 1));
 	} else {
 		WRITE_ONCE(page->overflows,

@@ -189,18 +189,18 @@ int ibv_dofork_range(void *base, size_t size);
  * A command is a header and the kernel's structure, which the library fills.
  * The provider's own bytes follow it, as they follow the kernel's response.
  */
-#define VERBS_CMD(name)                                   \
+#define DECLARE_COMMAND(verb, name)                       \
 	struct {                                          \
 		struct ib_uverbs_cmd_hdr hdr;             \
-		u8 core[sizeof(struct ib_uverbs_##name)]; \
-	} __aligned(8)
+		u8 core[sizeof(struct ib_uverbs_##verb)]; \
+	} __aligned(8) name
 
-#define VERBS_EX_CMD(name)                                   \
+#define DECLARE_EX_COMMAND(verb, name)                       \
 	struct {                                             \
 		struct ib_uverbs_cmd_hdr hdr;                \
 		struct ib_uverbs_ex_cmd_hdr ex_hdr;          \
-		u8 core[sizeof(struct ib_uverbs_ex_##name)]; \
-	} __aligned(8)
+		u8 core[sizeof(struct ib_uverbs_ex_##verb)]; \
+	} __aligned(8) name
 
 /* Each of these returns 0, or a positive errno. */
 int ibv_cmd_get_context(struct verbs_context *context, void *cmd,

@@ -33,6 +33,7 @@ static inline void weft_lock(struct weft_lock *lock)
 
 static inline void weft_unlock(struct weft_lock *lock)
 {
+	/* Pairs with the test-and-set above. */
 	smp_store_release(&lock->held, false);
 }
 

@@ -7,7 +7,7 @@ struct ibv_mr *weft_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 {
 	struct verbs_mr *mr = calloc(1, sizeof(*mr));
 	struct ib_uverbs_reg_mr_resp resp;
-	VERBS_CMD(reg_mr) cmd = {};
+	DECLARE_COMMAND(reg_mr, cmd) = {};
 
 	if (!mr)
 		return NULL;
@@ -21,7 +21,7 @@ int weft_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *addr,
 		  size_t length, int access)
 {
 	struct ib_uverbs_rereg_mr_resp resp;
-	VERBS_CMD(rereg_mr) cmd = {};
+	DECLARE_COMMAND(rereg_mr, cmd) = {};
 
 	return ibv_cmd_rereg_mr(mr, flags, addr, length, (uintptr_t)addr,
 				access, pd, &cmd, sizeof(cmd), &resp,
@@ -37,7 +37,7 @@ struct ibv_mw *weft_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)
 {
 	struct ibv_mw *mw = calloc(1, sizeof(*mw));
 	struct ib_uverbs_alloc_mw_resp resp;
-	VERBS_CMD(alloc_mw) cmd = {};
+	DECLARE_COMMAND(alloc_mw, cmd) = {};
 
 	if (!mw)
 		return NULL;

@@ -15,7 +15,7 @@ struct ibv_pd *weft_alloc_pd(struct ibv_context *context)
 {
 	struct weft_pd *pd = calloc(1, sizeof(*pd));
 	struct ib_uverbs_alloc_pd_resp resp;
-	VERBS_CMD(alloc_pd) cmd = {};
+	DECLARE_COMMAND(alloc_pd, cmd) = {};
 
 	if (!pd)
 		return NULL;
@@ -63,7 +63,7 @@ int weft_dealloc_pd(struct ibv_pd *ibpd)
 {
 	struct weft_pd *pd = to_wpd(ibpd);
 
-	if (smp_load_acquire(&pd->users))
+	if (weft_in_use(&pd->users))
 		return EBUSY;
 	if (!pd->parent.pd)
 		return weft_destroyed(pd, ibv_cmd_dealloc_pd(ibpd));
@@ -96,7 +96,7 @@ int weft_dealloc_td(struct ibv_td *ibtd)
 {
 	struct weft_td *td = to_wtd(ibtd);
 
-	return weft_destroyed(td, smp_load_acquire(&td->users) ? EBUSY : 0);
+	return weft_destroyed(td, weft_in_use(&td->users) ? EBUSY : 0);
 }
 
 struct ibv_xrcd *weft_open_xrcd(struct ibv_context *context,
@@ -104,7 +104,7 @@ struct ibv_xrcd *weft_open_xrcd(struct ibv_context *context,
 {
 	struct verbs_xrcd *xrcd = calloc(1, sizeof(*xrcd));
 	struct ib_uverbs_open_xrcd_resp resp;
-	VERBS_CMD(open_xrcd) cmd = {};
+	DECLARE_COMMAND(open_xrcd, cmd) = {};
 
 	if (!xrcd)
 		return NULL;

@@ -33,6 +33,7 @@ static struct weft_cqe *slot(struct weft_cq *cq, u32 n)
 
 static u32 stamp_at(struct weft_cq *cq, u32 n)
 {
+	/* The card stores the stamp last, with release order. */
 	return le32_to_cpu(smp_load_acquire(&slot(cq, n)->stamp));
 }
 
@@ -44,17 +45,32 @@ static bool written(struct weft_cq *cq, u32 n)
 /* Gives the slots that have been read back to the card. */
 static void release_slots(struct weft_cq *cq)
 {
+	/* Only after they have been read: the card will overwrite them. */
 	smp_store_release(&cq->record->consumer, cpu_to_le32(cq->consumer));
+}
+
+/* The caller holds the CQ's lock, which makes @done its own. */
+static u32 outstanding(const u32 *posted, u32 done)
+{
+	/* Pairs with the post, which has recorded the requests by then. */
+	return smp_load_acquire(posted) - done;
 }
 
 static inline bool complete_send(struct weft_sq *sq, u32 n, uint64_t *wr_id)
 {
-	if (unlikely(n - sq->done >= smp_load_acquire(&sq->posted) - sq->done))
+	if (unlikely(n - sq->done >= outstanding(&sq->posted, sq->done)))
 		return false;
 
 	*wr_id = sq->wr_ids[n & sq->mask];
+	/* Pairs with weft_begin_wqe(), which reuses the slot. */
 	smp_store_release(&sq->done, n + 1);
 	return true;
+}
+
+static bool is_posted(struct weft_rq *rq, u32 tag)
+{
+	/* Pairs with the post, which has stored @wr_id by then. */
+	return smp_load_acquire(&rq->receives[tag].posted);
 }
 
 static inline bool complete_recv(struct weft_rq *rq, u32 tag, uint64_t *wr_id)
@@ -64,13 +80,13 @@ static inline bool complete_recv(struct weft_rq *rq, u32 tag, uint64_t *wr_id)
 	if (rq->shared)
 		weft_lock(&rq->lock);
 
-	posted = rq->receives && tag <= rq->tag_mask &&
-		 smp_load_acquire(&rq->receives[tag].posted);
+	posted = rq->receives && tag <= rq->tag_mask && is_posted(rq, tag);
 	if (likely(posted)) {
 		*wr_id = rq->receives[tag].wr_id;
 		rq->receives[tag].posted = false;
 		rq->free_tags[rq->done & rq->tag_mask] = tag;
 		rq->next_flush = tag + 1;
+		/* Pairs with the post that takes this tag next. */
 		smp_store_release(&rq->done, rq->done + 1);
 	}
 
@@ -109,14 +125,14 @@ static bool find_oldest(struct weft_feeder *feeder, u32 *tag)
 
 	if (!feeder->recv) {
 		*tag = sq->done;
-		return sq->done != smp_load_acquire(&sq->posted);
+		return outstanding(&sq->posted, sq->done);
 	}
-	if (rq->done == smp_load_acquire(&rq->posted))
+	if (!outstanding(&rq->posted, rq->done))
 		return false;
 
 	for (u32 i = 0; i <= rq->tag_mask; i++) {
 		*tag = (rq->next_flush + i) & rq->tag_mask;
-		if (smp_load_acquire(&rq->receives[*tag].posted))
+		if (is_posted(rq, *tag))
 			return true;
 	}
 	return false;
@@ -182,6 +198,7 @@ static inline const struct weft_cqe *next_cqe(struct weft_cq *cq,
 			continue;
 		}
 
+		/* Before the second look at the ring. */
 		alive = smp_load_acquire(&context_of(cq)->health->alive);
 		if (likely(alive && !cq->ignore_overrun))
 			return NULL;
@@ -364,9 +381,9 @@ static uint64_t read_completion_wallclock_ns(struct ibv_cq_ex *ex)
 	return read_completion_ts(ex) + from_ex(ex)->wallclock_offset;
 }
 
-uint32_t weftdv_wc_read_eec_num(struct ibv_cq_ex *ex)
+uint32_t weftdv_wc_read_eec_num(struct ibv_cq_ex *cq)
 {
-	return le32_to_cpu(current(ex)->eec);
+	return le32_to_cpu(current(cq)->eec);
 }
 
 void weft_poll_init(struct ibv_cq_ex *ex)

@@ -175,7 +175,7 @@ struct ibv_qp *weft_make_qp(struct ibv_context *context,
 	bool target = attr->qp_type == IBV_QPT_XRC_RECV;
 	struct ib_uverbs_ex_create_qp_resp resp = {};
 	struct {
-		VERBS_EX_CMD(create_qp) verbs;
+		DECLARE_EX_COMMAND(create_qp, verbs);
 		struct weft_ib_create_qp qp;
 	} cmd = {
 		.qp.type = rdd ? WEFT_IB_QPT_RD : WEFT_IB_QPT_STANDARD,
@@ -250,7 +250,7 @@ struct ibv_qp *weft_open_qp(struct ibv_context *context,
 {
 	struct weft_qp *qp = calloc(1, sizeof(*qp));
 	struct ib_uverbs_create_qp_resp resp;
-	VERBS_CMD(open_qp) cmd = {};
+	DECLARE_COMMAND(open_qp, cmd) = {};
 
 	if (!qp)
 		return NULL;
@@ -280,7 +280,7 @@ static void reset_queues(struct weft_qp *qp)
 int weft_modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 {
 	struct weft_qp *qp = to_wqp(ibqp);
-	VERBS_CMD(modify_qp) cmd = {};
+	DECLARE_COMMAND(modify_qp, cmd) = {};
 	int err;
 
 	err = ibv_cmd_modify_qp(ibqp, attr, mask, &cmd, sizeof(cmd));
@@ -293,7 +293,7 @@ int weft_modify_qp(struct ibv_qp *ibqp, struct ibv_qp_attr *attr, int mask)
 int weft_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,
 		  struct ibv_qp_init_attr *init)
 {
-	VERBS_CMD(query_qp) cmd = {};
+	DECLARE_COMMAND(query_qp, cmd) = {};
 
 	return ibv_cmd_query_qp(qp, attr, mask, init, &cmd, sizeof(cmd));
 }

@@ -73,6 +73,7 @@ static inline int write_wqe(struct weft_rq *rq, u32 n,
 	struct weft_recv_wqe *wqe;
 	u32 tag;
 
+	/* Pairs with the completion that freed a tag. */
 	if (unlikely(n - smp_load_acquire(&rq->done) >= rq->max_wr))
 		return ENOMEM;
 	if (unlikely((u32)wr->num_sge > rq->max_sge))
@@ -80,6 +81,7 @@ static inline int write_wqe(struct weft_rq *rq, u32 n,
 
 	tag = rq->free_tags[n & rq->tag_mask];
 	rq->receives[tag].wr_id = wr->wr_id;
+	/* Pairs with is_posted(). */
 	smp_store_release(&rq->receives[tag].posted, true);
 
 	wqe = rq->ring + ((size_t)(n & rq->mask) << rq->log_stride);
@@ -103,7 +105,9 @@ static inline int post(struct weft_rq *rq, struct ibv_recv_wr *wr,
 			break;
 		}
 	}
+	/* Pairs with outstanding(). */
 	smp_store_release(&rq->posted, n);
+	/* The card may read the entries from here on. */
 	smp_store_release(&rq->record->recv_producer, cpu_to_le32(n));
 	weft_unlock(&rq->lock);
 	return err;

@@ -42,6 +42,7 @@ static inline struct weft_send_wqe *weft_begin_wqe(struct weft_sq *sq, u32 n,
 	struct weft_send_wqe *wqe;
 	size_t slot = n & sq->mask;
 
+	/* Pairs with the completion that freed the slot. */
 	if (unlikely(n - smp_load_acquire(&sq->done) >= sq->max_wr))
 		return NULL;
 
@@ -134,7 +135,9 @@ static inline void weft_submit(struct weft_qp *qp, u32 n)
 		return;
 	}
 
+	/* Pairs with outstanding(). */
 	smp_store_release(&sq->posted, n);
+	/* The card may read the entries from here on. */
 	smp_store_release(&qp->record->send_producer, cpu_to_le32(n));
 	weft_unlock(&sq->lock);
 	weft_ring(to_wctx(qp->verbs.qp.context), &qp->bell);

@@ -56,11 +56,11 @@ struct ibv_srq *weft_create_srq_ex(struct ibv_context *context,
 				   struct ibv_srq_init_attr_ex *attr)
 {
 	struct {
-		VERBS_CMD(create_xsrq) verbs;
+		DECLARE_COMMAND(create_xsrq, verbs);
 		struct weft_ib_queue queue;
 	} cmd = {};
 	struct {
-		struct ib_uverbs_create_srq_resp verbs;
+		u8 verbs[sizeof(struct ib_uverbs_create_srq_resp)];
 		struct weft_ib_queue_resp queue;
 	} resp = {};
 	struct weft_srq *srq;
@@ -132,7 +132,7 @@ static int resize(struct weft_srq *srq, struct ibv_srq_attr *attr, int mask)
 	struct ibv_srq *ibsrq = &srq->verbs.srq;
 	struct weft_rq *rq = &srq->rq;
 	struct {
-		VERBS_CMD(modify_srq) verbs;
+		DECLARE_COMMAND(modify_srq, verbs);
 		struct weft_ib_queue queue;
 	} cmd = {};
 	int err;
@@ -159,7 +159,7 @@ static int resize(struct weft_srq *srq, struct ibv_srq_attr *attr, int mask)
 
 int weft_modify_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr *attr, int mask)
 {
-	VERBS_CMD(modify_srq) cmd = {};
+	DECLARE_COMMAND(modify_srq, cmd) = {};
 
 	if (mask & IBV_SRQ_MAX_WR)
 		return resize(to_wsrq(ibsrq), attr, mask);
@@ -168,7 +168,7 @@ int weft_modify_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr *attr, int mask)
 
 int weft_query_srq(struct ibv_srq *srq, struct ibv_srq_attr *attr)
 {
-	VERBS_CMD(query_srq) cmd = {};
+	DECLARE_COMMAND(query_srq, cmd) = {};
 
 	return ibv_cmd_query_srq(srq, attr, &cmd, sizeof(cmd));
 }

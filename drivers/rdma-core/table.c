@@ -14,8 +14,10 @@ int weft_table_store(struct weft_table *table, u32 number, void *object)
 		leaf = calloc(WEFT_TABLE_WIDTH, sizeof(*leaf));
 		if (!leaf)
 			return ENOMEM;
+		/* A reader must find it zeroed. */
 		smp_store_release(&table->leaves[index], leaf);
 	}
+	/* A reader must find the object complete. */
 	smp_store_release(&leaf[number % WEFT_TABLE_WIDTH], object);
 	return 0;
 }

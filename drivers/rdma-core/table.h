@@ -14,8 +14,10 @@ struct weft_table {
 static inline void *weft_table_find(struct weft_table *table, u32 number)
 {
 	u32 index = number / WEFT_TABLE_WIDTH % WEFT_TABLE_WIDTH;
+	/* Both loads pair with weft_table_store(). */
 	void **leaf = smp_load_acquire(&table->leaves[index]);
 
+	/* The object is complete once it is found. */
 	return leaf ? smp_load_acquire(&leaf[number % WEFT_TABLE_WIDTH]) : NULL;
 }
 

@@ -237,6 +237,11 @@ static inline void weft_release(unsigned int *users)
 	__atomic_sub_fetch(users, 1, __ATOMIC_RELEASE);
 }
 
+static inline bool weft_in_use(const unsigned int *users)
+{
+	return __atomic_load_n(users, __ATOMIC_ACQUIRE);
+}
+
 static inline u8 weft_order(u32 n)
 {
 	return n > 1 ? 32 - __builtin_clz(n - 1) : 0;

@@ -183,10 +183,10 @@ static void wr_set_xrc_srqn(struct ibv_qp_ex *ex, u32 srqn)
 		wqe->remote_qpn = cpu_to_le32(srqn);
 }
 
-void weftdv_wr_set_rd_addr(struct ibv_qp_ex *ex, uint32_t eec_num,
+void weftdv_wr_set_rd_addr(struct ibv_qp_ex *qp, uint32_t eec_num,
 			   uint32_t remote_qpn, uint32_t remote_qkey)
 {
-	struct weft_send_wqe *wqe = addressee(to_qp(ex), IBV_QPT_DRIVER);
+	struct weft_send_wqe *wqe = addressee(to_qp(qp), IBV_QPT_DRIVER);
 
 	if (wqe) {
 		wqe->eec = cpu_to_le32(eec_num);
