@@ -1,0 +1,180 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The CRCs and the wire format, against packets from real hardware. */
+
+#include <pcap/pcap.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "bed.h"
+#include "link/crc.h"
+
+#define CAPTURE "../shared/captures/infiniband.pcap"
+#define ERF_HEADER 16
+#define ERF_WIRE_LEN 14
+
+/* Frames 11, 10, 6 and 5 of the Wireshark project's InfiniBand sample. */
+static const char acknowledge[] =
+	"00020004000700011140ffff0087040800d40a551f000001a80355503081";
+static const char rc_send[] =
+	"00020001001c00040440ffff00fc040780d40a55080000004500005400004000"
+	"4001254e0a0001220a00003a0800857617020001f7412b480000000072290800"
+	"00000000101112131415161718191a1b1c1d1e1f202122232425262728292a2b"
+	"2c2d2e2f30313233343536370acca5df24a8";
+static const char datagram[] =
+	"00020004001700016440ffff00000405000d43bc00000b1b0000040408060000"
+	"002008001404000280000404fe800000000000000002c9020020b4dd0a00003a"
+	"80000405fe800000000000000002c9020024f6360a00012206e87bdb685c";
+static const char multicast[] =
+	"0003c000002100046000000000541b00fe800000000000000002c9020024f636"
+	"ff12401bffff000000000000ffffffff6440ffff00ffffff000020af00000b1b"
+	"0000040508060000002008001404000180000405fe800000000000000002c902"
+	"0024f6360a00012200000000000000000000000000000000000000000a00003a"
+	"bd6bd6a88883";
+
+static size_t from_hex(const char *hex, u8 *bytes)
+{
+	size_t len = strlen(hex) / 2;
+
+	for (size_t i = 0; i < len; i++)
+		bytes[i] = strtoul((char[]){ hex[2 * i], hex[2 * i + 1], 0 },
+				   NULL, 16);
+	return len;
+}
+
+/* Takes a packet apart, and builds it again with CRCs of our own. */
+static void check_round_trip(u8 *wire, size_t len)
+{
+	u8 room[PACKET_MAX_WIRE];
+	struct packet_frag frag;
+	struct packet pkt;
+
+	assert_true(crc_vcrc_ok(wire, len));
+	assert_true(crc_icrc_ok(wire, len));
+	assert_int_equal(packet_parse(&pkt, &frag, wire, len), 0);
+	pkt.wire = NULL;
+	assert_memory_equal(packet_serialize(&pkt, room), wire, len);
+}
+
+static void test_check_value(void **state)
+{
+	assert_int_equal(crc_vcrc((const u8 *)"123456789", 9), 0x0a3d);
+}
+
+static void test_known_packets(void **state)
+{
+	static const char *const packets[] = { acknowledge, rc_send, datagram,
+					       multicast };
+	u8 wire[PACKET_MAX_WIRE];
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(packets); i++)
+		check_round_trip(wire, from_hex(packets[i], wire));
+}
+
+static void test_forwarding_keeps_the_icrc(void **state)
+{
+	u8 wire[PACKET_MAX_WIRE];
+	struct packet_frag frag;
+	struct packet pkt;
+	size_t len = from_hex(acknowledge, wire);
+
+	assert_int_equal(packet_parse(&pkt, &frag, wire, len), 0);
+	packet_set_vl(&pkt, 3);
+	assert_ptr_equal(packet_serialize(&pkt, NULL), wire);
+	assert_memory_equal(wire + len - 6, "\xa8\x03\x55\x50\xaf\x8c", 6);
+	assert_true(crc_icrc_ok(wire, len));
+
+	len = from_hex(multicast, wire);
+	from_hex("10330009002100076000000000541b3f", wire);
+	crc_put_vcrc(wire, len);
+	assert_memory_equal(wire + len - 2, "\x8c\xeb", 2);
+	assert_true(crc_icrc_ok(wire, len));
+}
+
+static void test_folding_agrees_with_the_table(void **state)
+{
+	static u8 data[PACKET_MAX_WIRE + 8];
+	struct rng rng = { 1 };
+
+	for (size_t i = 0; i < sizeof(data); i++)
+		data[i] = rng_next(&rng);
+	for (size_t len = 0; len <= PACKET_MAX_WIRE; len++)
+		assert_int_equal(crc_vcrc(data + len % 8, len),
+				 crc_vcrc_by_table(data + len % 8, len));
+}
+
+static void test_extended_headers_are_split_off(void **state)
+{
+	u8 wire[PACKET_MAX_WIRE];
+	struct packet_frag frag;
+	struct packet pkt;
+	size_t len = from_hex(multicast, wire);
+
+	assert_int_equal(packet_parse(&pkt, &frag, wire, len), 0);
+	assert_int_equal(packet_dest_qp(&pkt), IBA_QPN_MULTICAST);
+	assert_int_equal(be32_to_cpu(packet_deth(&pkt)->qkey), 0xb1b);
+	assert_int_equal(packet_grh(&pkt)->dgid.raw[0], 0xff);
+	assert_int_equal(pkt.payload_len, 60);
+	assert_memory_equal(frag.data, "\x08\x06", 2);
+
+	assert_int_equal(packet_eth_len(IBA_RD | IBA_FETCH_ADD), 4 + 8 + 28);
+	assert_int_equal(packet_eth_len(IBA_RD | IBA_ACKNOWLEDGE), 4 + 4);
+	assert_int_equal(packet_eth_len(IBA_XRC | IBA_WRITE_ONLY_IMM), 24);
+	assert_int_equal(packet_eth_len(IBA_XRC | IBA_READ_RESPONSE_MIDDLE), 0);
+}
+
+/* Each piece is in memory of its own size, for the sanitizer to watch. */
+static void test_short_packets_are_refused(void **state)
+{
+	u8 whole[PACKET_MAX_WIRE];
+	struct packet_frag frag;
+	struct packet pkt;
+
+	from_hex(multicast, whole);
+	for (size_t len = 1; len < 8 + 40 + 12 + 8 + 6; len++) {
+		u8 *wire = malloc(len);
+
+		assert(wire);
+		put_unaligned_be16(len / 4, whole + 4);
+		memcpy(wire, whole, len);
+		assert_int_equal(packet_parse(&pkt, &frag, wire, len),
+				 -EBADMSG);
+		free(wire);
+	}
+}
+
+static void test_whole_capture(void **state)
+{
+	char error[PCAP_ERRBUF_SIZE];
+	struct pcap_pkthdr *header;
+	unsigned int count = 0;
+	const u8 *record;
+	pcap_t *pcap;
+
+	if (access(CAPTURE, R_OK))
+		skip();
+	pcap = pcap_open_offline(CAPTURE, error);
+	assert_non_null(pcap);
+	for (; pcap_next_ex(pcap, &header, &record) == 1; count++) {
+		size_t len = get_unaligned_be16(record + ERF_WIRE_LEN);
+		u8 wire[PACKET_MAX_WIRE];
+
+		check_round_trip(memcpy(wire, record + ERF_HEADER, len), len);
+	}
+	pcap_close(pcap);
+	assert_int_equal(count, 43);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(test_check_value),
+		cmocka_unit_test(test_known_packets),
+		cmocka_unit_test(test_forwarding_keeps_the_icrc),
+		cmocka_unit_test(test_folding_agrees_with_the_table),
+		cmocka_unit_test(test_extended_headers_are_split_off),
+		cmocka_unit_test(test_short_packets_are_refused),
+		cmocka_unit_test(test_whole_capture),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
