@@ -110,15 +110,27 @@ static int bad_line(struct reader *reader)
 		"this line of ibnetdiscover -p is damaged or cut short");
 }
 
+/* Cuts "a' - 'b" in two. */
+static bool split_names(struct span *names, struct span *second)
+{
+	for (const char *p = names->pos; p < names->end; p++) {
+		*second = (struct span){ p + 1, names->end };
+		if (*p == '\'' && scan_char(second, '-') &&
+		    scan_char(second, '\'')) {
+			names->end = p;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* Reads the rest of a cabled port's line, from its rate on. */
 static int read_cable(struct reader *reader, const struct listed_port *port,
 		      struct span line, const char *dash)
 {
-	static const char between[] = "' - '";
 	struct span rate = { line.pos, dash }, names, rest = rate;
 	struct listed_port peer;
 	struct claim claim = {};
-	const char *split;
 	int index;
 
 	if (!topo_scan_rate(&rest, &claim.rate) || !scan_done(&rest)) {
@@ -129,21 +141,18 @@ static int read_cable(struct reader *reader, const struct listed_port *port,
 	line.pos = dash + 1;
 	if (!scan_kind_and_lid(&line, &peer) ||
 	    !scan_number_and_guid(&line, &peer) || !scan_char(&line, '(') ||
-	    !scan_outer_quoted(&line, '\'', &names))
-		return bad_line(reader);
-	split = memmem(names.pos, span_len(names), between, strlen(between));
-	if (!split)
+	    !scan_outer_quoted(&line, '\'', &names) ||
+	    !split_names(&names, &claim.peer_name))
 		return bad_line(reader);
 	if (reader_check_port(reader, peer.kind, peer.number))
 		return -EINVAL;
 
-	index = add_port(reader, port, (struct span){ names.pos, split });
+	index = add_port(reader, port, names);
 	if (index < 0)
 		return index;
 	claim.from = (struct topo_end){ index, port->number };
 	claim.to.port = peer.number;
 	claim.peer_guid = peer.guid;
-	claim.peer_name = (struct span){ split + strlen(between), names.end };
 	return reader_add_claim(reader, &claim);
 }
 

@@ -10,9 +10,18 @@ static bool starts_with(struct span text, const char *prefix, size_t len)
 	return span_len(text) >= len && !memcmp(text.pos, prefix, len);
 }
 
+static size_t colour_code_len(struct span text)
+{
+	const char *p = text.pos + 2;
+
+	while (p < text.end && (isdigit((u8)*p) || *p == ';'))
+		p++;
+	return p < text.end && *p == 'm' ? p + 1 - text.pos : 0;
+}
+
 /*
- * Text from a web page has no-break spaces, and files that were joined have
- * byte order marks inside.
+ * Text from a web page has no-break spaces, that from a terminal has colours,
+ * and files that were joined have byte order marks inside.
  */
 static size_t blank_len(struct span text)
 {
@@ -22,6 +31,8 @@ static size_t blank_len(struct span text)
 		return 1;
 	if (starts_with(text, "\xc2\xa0", 2))
 		return 2;
+	if (starts_with(text, "\033[", 2))
+		return colour_code_len(text);
 	return starts_with(text, "\xef\xbb\xbf", 3) ? 3 : 0;
 }
 
