@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Starts the simulator, and feeds its console without holding up the fabric. */
+#include <signal.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/console/console.h"
+#include "cli/sim.h"
+
+#define MAX_TEXT (16UL << 20)
+#define MAX_FILES 1024 /* for one line of input: a file may name itself */
+#define MAX_PAUSE 86400
+#define CHUNK 4096
+
+void console_say(const char *fmt, ...)
+{
+	char line[1024], *rest = line;
+	va_list args;
+
+	va_start(args, fmt);
+	vsnprintf(line, sizeof(line), fmt, args);
+	va_end(args);
+	while (rest) {
+		cli_put_text(stdout, strsep(&rest, "\t"), 0);
+		putchar(rest ? '\t' : '\n');
+	}
+}
+
+static void prompt(void)
+{
+	fputs("sim> ", stdout);
+	fflush(stdout);
+}
+
+static struct sched *sched_of(struct cli_sim *sim)
+{
+	return &sim->server.host->loop.sched;
+}
+
+static int insert_text(struct cli_sim *sim, size_t at, const char *text,
+		       size_t len)
+{
+	char *all = sim->len + len <= MAX_TEXT ?
+			    realloc(sim->text, sim->len + len) :
+			    NULL;
+
+	if (!all)
+		return console_fail("more than %lu MiB of commands",
+				    MAX_TEXT >> 20);
+	memmove(all + at + len, all + at, sim->len - at);
+	memcpy(all + at, text, len);
+	sim->text = all;
+	sim->len += len;
+	return 0;
+}
+
+int console_run_file(struct cli_sim *sim, struct span line)
+{
+	struct span name;
+	char chunk[CHUNK];
+	size_t at = 0, len;
+	char *path;
+	FILE *file;
+	int err = 0;
+
+	if (!scan_quoted(&line, &name))
+		name = scan_token(&line);
+	if (++sim->files > MAX_FILES)
+		return console_fail("files of commands nest too deeply");
+	path = strndup(name.pos, span_len(name));
+	file = path ? fopen(path, "re") : NULL;
+	if (!file)
+		err = console_fail("cannot open \"%.*s\": %s", SPAN_ARG(name),
+				   strerror(errno));
+	free(path);
+	if (!file)
+		return err;
+	for (; !err && (len = fread(chunk, 1, sizeof(chunk), file)); at += len)
+		err = insert_text(sim, at, chunk, len);
+	fclose(file);
+	return err ?: insert_text(sim, at, "\n", 1);
+}
+
+int console_wait(struct cli_sim *sim, struct span line)
+{
+	u64 seconds;
+
+	if (console_number(&line, "seconds", MAX_PAUSE, &seconds))
+		return -EINVAL;
+	timer_start(sched_of(sim), &sim->pause, seconds * NSEC_PER_SEC);
+	return 0;
+}
+
+static void watch_input(struct cli_sim *sim, bool on)
+{
+	struct loop *loop = &sim->server.host->loop;
+
+	if (on && !sim->watching) {
+		sim->watching = !loop_add(loop, &sim->input, EPOLLIN);
+	} else if (!on && sim->watching) {
+		loop_del(loop, &sim->input);
+		sim->watching = false;
+	}
+}
+
+static void read_input(struct loop_watch *watch, u32 events)
+{
+	struct cli_sim *sim = container_of(watch, struct cli_sim, input);
+	char chunk[CHUNK];
+	ssize_t len = read(watch->fd, chunk, sizeof(chunk));
+
+	if (len < 0 && (errno == EAGAIN || errno == EINTR))
+		return;
+	sim->files = 0;
+	if (len <= 0 || insert_text(sim, sim->len, chunk, len)) {
+		/* The fabric goes on without a console. */
+		sim->reading = false;
+		if (sim->len)
+			insert_text(sim, sim->len, "\n", 1);
+	}
+	watch_input(sim, false);
+	task_post(sched_of(sim), &sim->work);
+}
+
+/* One command a turn, so that the fabric sees each before the next. */
+static void work(struct task *task)
+{
+	struct cli_sim *sim = container_of(task, struct cli_sim, work);
+	char *end = sim->len ? memchr(sim->text, '\n', sim->len) : NULL;
+	char *line;
+
+	if (!end) {
+		watch_input(sim, sim->reading);
+		/* A plain file cannot be watched, and never blocks. */
+		if (sim->reading && !sim->watching)
+			read_input(&sim->input, EPOLLIN);
+		return;
+	}
+	line = strndup(sim->text, end - sim->text);
+	sim->len -= end + 1 - sim->text;
+	memmove(sim->text, end + 1, sim->len);
+	if (line)
+		console_run(sim, (struct span){ line, strchrnul(line, '\r') });
+	free(line);
+	if (timer_pending(&sim->pause) || sim->server.host->loop.stopped)
+		return;
+	prompt();
+	task_post(sched_of(sim), task);
+}
+
+static void pause_ended(struct timer *timer)
+{
+	struct cli_sim *sim = container_of(timer, struct cli_sim, pause);
+
+	prompt();
+	task_post(sched_of(sim), &sim->work);
+}
+
+struct cli_sim *cli_sim_start(struct host *host, bool console)
+{
+	struct cli_sim *sim = calloc(1, sizeof(*sim));
+	int err = -ENOMEM;
+
+	if (sim) {
+		sim->server.host = host;
+		sim->server.warn = cli_warn;
+		err = sim_listen(&sim->server);
+	}
+	if (err == -EADDRINUSE)
+		cli_fail(
+			"a simulator called \"%s\" is running; stop it, or set " SIM_NAME_ENV
+			" to another name",
+			sim->server.name);
+	else if (err)
+		cli_fail("cannot open the simulator's socket: %s",
+			 strerror(-err));
+	if (err) {
+		free(sim);
+		return NULL;
+	}
+
+	sim->input = (struct loop_watch){ STDIN_FILENO, read_input };
+	task_init(&sim->work, work);
+	timer_init(&sim->pause, pause_ended);
+	if (console) {
+		/* In the background, lose the console rather than stop. */
+		signal(SIGTTIN, SIG_IGN);
+		sim->reading = true;
+		timer_start(sched_of(sim), &sim->pause, 0);
+		/* Scripts that were written for ibsim wait for these words. */
+		puts("Network simulator ready.");
+	}
+	return sim;
+}
+
+void cli_sim_stop(struct cli_sim *sim)
+{
+	if (!sim)
+		return;
+	watch_input(sim, false);
+	timer_stop(sched_of(sim), &sim->pause);
+	task_cancel(&sim->work);
+	sim_close(&sim->server);
+	free(sim->text);
+	free(sim);
+}
