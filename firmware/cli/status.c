@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* `weft status`: how the fabric is, and what it is waiting for. */
+#include "cli/cli.h"
+
+static const char *text(const json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+static json_int_t number(const json_t *object, const char *key)
+{
+	return json_integer_value(json_object_get(object, key));
+}
+
+static bool is(const json_t *object, const char *key, const char *value)
+{
+	return !strcmp(text(object, key), value);
+}
+
+static void print_fabric(const json_t *status)
+{
+	fputs("Fabric ", stdout);
+	cli_put_text(stdout, text(status, "topology"), 0);
+	printf(", process %lld\n", number(status, "pid"));
+	printf("  switches %lld, CAs %lld, routers %lld\n",
+	       number(status, "switches"), number(status, "cas"),
+	       number(status, "routers"));
+	printf("  links %lld, up %lld, active %lld\n", number(status, "links"),
+	       number(status, "links_up"), number(status, "links_active"));
+}
+
+static void print_port(const json_t *port)
+{
+	printf("  port %lld: %s, %s, LID %lld, ", number(port, "port"),
+	       text(port, "state"), text(port, "physical_state"),
+	       number(port, "lid"));
+	if (is(port, "peer", ""))
+		fputs("no cable", stdout);
+	else
+		printf("%s to ",
+		       *text(port, "rate") ? text(port, "rate") : "cable");
+	cli_put_text(stdout, text(port, "peer"), 0);
+	putchar('\n');
+}
+
+static void print_card(const json_t *card)
+{
+	const json_t *port;
+	size_t i;
+
+	printf("%s \"", text(card, "name"));
+	cli_put_text(stdout, text(card, "description"), 0);
+	printf("\" at %s\n", text(card, "pci_address"));
+	if (!is(card, "state", "running")) {
+		printf("  The card %s; see dmesg.\n",
+		       is(card, "state", "failed") ?
+			       "has failed" :
+			       "is disabled: it has no driver, or the driver gave it up");
+		return;
+	}
+	json_array_foreach(json_object_get(card, "ports"), i, port)
+		print_port(port);
+}
+
+/* Names the first port that waits: one manager may well serve the rest too. */
+static void print_advice(const json_t *status)
+{
+	const json_t *cards = json_object_get(status, "cards");
+	const json_t *card, *port;
+	size_t i, j;
+
+	if (!json_is_true(json_object_get(status, "sm_has_run"))) {
+		printf("\nNo subnet manager has run yet, so no port is Active.\n"
+		       "Start one: %s\n",
+		       json_array_size(cards) ? "opensm --daemon" :
+						"ibsim-run opensm");
+		return;
+	}
+	json_array_foreach(cards, i, card) {
+		json_array_foreach(json_object_get(card, "ports"), j, port) {
+			if (!is(port, "state", "Initializing"))
+				continue;
+			printf("\n%s:%lld is waiting for a subnet manager.\n"
+			       "If its subnet has none, start one: opensm --daemon --guid %s\n",
+			       text(card, "name"), number(port, "port"),
+			       text(port, "guid"));
+			return;
+		}
+	}
+}
+
+static int status_run(const struct cli_args *args)
+{
+	json_t *status = cli_request("status", NULL, -1);
+	const json_t *card;
+	size_t i;
+
+	if (!status)
+		return CLI_FAILED;
+	if (cli_flag(args, "json"))
+		return cli_print_json(status);
+
+	print_fabric(status);
+	json_array_foreach(json_object_get(status, "cards"), i, card)
+		print_card(card);
+	print_advice(status);
+	json_decref(status);
+	return 0;
+}
+
+static const struct cli_option status_options[] = { CLI_OPTION_JSON, {} };
+
+static const struct cli_command status_command = {
+	.name = "status",
+	.summary = "show the running fabric and its cards",
+	.options = status_options,
+	.run = status_run,
+};
+CLI_COMMAND(status_command);
