@@ -27,7 +27,8 @@ static inline void *bus_ptr(const struct bus_memory *mem, u64 addr, u64 length)
 		const struct bus_window *window = &mem->windows[i];
 		u64 offset = addr - window->addr;
 
-		if (offset < window->length && length <= window->length - offset)
+		if (offset < window->length &&
+		    length <= window->length - offset)
 			return window->ptr + offset;
 	}
 	return NULL;

@@ -65,10 +65,10 @@ static inline void list_splice_tail(struct list *from, struct list *to)
 	for ((pos) = list_first_entry(head, typeof(*(pos)), member); \
 	     &(pos)->member != (head); (pos) = list_next_entry(pos, member))
 
-#define list_for_each_entry_safe(pos, tmp, head, member)                 \
-	for ((pos) = list_first_entry(head, typeof(*(pos)), member);     \
-	     &(pos)->member != (head) &&                                 \
-	     ((tmp) = list_next_entry(pos, member), true);               \
+#define list_for_each_entry_safe(pos, tmp, head, member)             \
+	for ((pos) = list_first_entry(head, typeof(*(pos)), member); \
+	     &(pos)->member != (head) &&                             \
+	     ((tmp) = list_next_entry(pos, member), true);           \
 	     (pos) = (tmp))
 
 #endif /* BASE_LIST_H */

@@ -54,17 +54,17 @@ typedef __s64 s64;
 #define container_of(ptr, type, member) \
 	((type *)((char *)(ptr)-offsetof(type, member)))
 
-#define min(a, b)                       \
-	({                              \
-		__auto_type __a = (a);  \
-		__auto_type __b = (b);  \
-		__a < __b ? __a : __b;  \
+#define min(a, b)                      \
+	({                             \
+		__auto_type __a = (a); \
+		__auto_type __b = (b); \
+		__a < __b ? __a : __b; \
 	})
-#define max(a, b)                       \
-	({                              \
-		__auto_type __x = (a);  \
-		__auto_type __y = (b);  \
-		__x > __y ? __x : __y;  \
+#define max(a, b)                      \
+	({                             \
+		__auto_type __x = (a); \
+		__auto_type __y = (b); \
+		__x > __y ? __x : __y; \
 	})
 #define min_t(type, a, b) min((type)(a), (type)(b))
 #define max_t(type, a, b) max((type)(a), (type)(b))
@@ -102,14 +102,14 @@ typedef __s64 s64;
 	static inline u##bits get_unaligned_##order##bits(const void *p)     \
 	{                                                                    \
 		u##bits raw;                                                 \
-									     \
+                                                                             \
 		memcpy(&raw, p, sizeof(raw));                                \
 		return order##bits##_to_cpu(raw);                            \
 	}                                                                    \
 	static inline void put_unaligned_##order##bits(u##bits val, void *p) \
 	{                                                                    \
 		u##bits raw = cpu_to_##order##bits(val);                     \
-									     \
+                                                                             \
 		memcpy(p, &raw, sizeof(raw));                                \
 	}
 

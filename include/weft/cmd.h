@@ -206,7 +206,7 @@ enum weft_qp_type {
 };
 
 /* QP0 and QP1 of each port have a number of their own on the card. */
-#define WEFT_SPECIAL_QP(port, qpn) ((port) * 2 + (qpn))
+#define WEFT_SPECIAL_QP(port, qpn) ((port)*2 + (qpn))
 #define WEFT_FIRST_QP 512
 
 #define WEFT_QP_SRQ BIT(0) /* in place of a receive ring */

@@ -37,6 +37,8 @@
 
 #define WEFT_STAT_ENUM(id, name) WEFT_STAT_##id,
 
-enum weft_stat { WEFT_STATS(WEFT_STAT_ENUM) WEFT_NR_STATS };
+enum weft_stat {
+	WEFT_STATS(WEFT_STAT_ENUM) WEFT_NR_STATS
+};
 
 #endif /* WEFT_STATS_H */

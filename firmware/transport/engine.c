@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The engine's life, its doorbells, and the sharing of its time. */
+
+#include <stdlib.h>
+
+#include <weft/doorbell.h>
+
+#include "transport/eec.h"
+
+/* Few, so that bulk transfers keep new work waiting only briefly. */
+#define BACKLOG_TURNS 2
+
+static void run_backlog(struct task *task)
+{
+	struct tp_engine *engine =
+		container_of(task, struct tp_engine, backlog_task);
+
+	for (int i = 0; i < BACKLOG_TURNS; i++) {
+		struct task *next;
+
+		if (list_empty(&engine->backlog))
+			return;
+		next = list_first_entry(&engine->backlog, struct task, node);
+		task_cancel(next);
+		next->fn(next);
+	}
+	if (!list_empty(&engine->backlog))
+		task_post(engine->sched, task);
+}
+
+void tp_yield(struct tp_engine *engine, struct task *task)
+{
+	task_cancel(task);
+	list_add_tail(&task->node, &engine->backlog);
+	task_post(engine->sched, &engine->backlog_task);
+}
+
+void tp_resume(struct tp_engine *engine, struct net_port *net)
+{
+	struct tp_port *port = tp_port(engine, net->link->number);
+
+	list_splice_tail(&port->stalled, &engine->backlog);
+	task_post(engine->sched, &engine->backlog_task);
+}
+
+void tp_context_init(struct tp_context *context, bool privileged)
+{
+	list_init(&context->qps);
+	list_init(&context->cqs);
+	context->privileged = privileged;
+}
+
+void tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
+		 u32 number)
+{
+	if (likely(kind == WEFT_DOORBELL_QP)) {
+		struct tp_qp *qp = table_get(&engine->qps, number);
+
+		if (qp && qp->context == context)
+			tp_qp_doorbell(qp);
+	} else if (kind == WEFT_DOORBELL_CQ) {
+		struct tp_cq *cq = table_get(&engine->cqs, number);
+
+		if (cq && cq->context == context)
+			task_post(engine->sched, &cq->task);
+	}
+}
+
+void tp_doorbell_all(struct tp_engine *engine, struct tp_context *context)
+{
+	struct tp_qp *qp;
+	struct tp_cq *cq;
+
+	list_for_each_entry(qp, &context->qps, context_node)
+		tp_qp_doorbell(qp);
+	list_for_each_entry(cq, &context->cqs, context_node)
+		task_post(engine->sched, &cq->task);
+}
+
+int tp_engine_init(struct tp_engine *engine, struct net_port *ports,
+		   u8 nr_ports)
+{
+	engine->ports = calloc(nr_ports, sizeof(*engine->ports));
+	if (!engine->ports)
+		return -ENOMEM;
+	engine->nr_ports = nr_ports;
+	for (unsigned int i = 0; i < nr_ports; i++) {
+		engine->ports[i].net = &ports[i];
+		engine->ports[i].number = i + 1;
+		list_init(&engine->ports[i].stalled);
+	}
+
+	table_init(&engine->contexts, TP_CONTEXT_LIMIT);
+	table_init(&engine->keys, TP_KEY_LIMIT);
+	table_init(&engine->cqs, TP_CQ_LIMIT);
+	table_init(&engine->srqs, TP_SRQ_LIMIT);
+	table_init(&engine->qps, TP_QP_LIMIT);
+	table_init(&engine->eecs, TP_EEC_LIMIT);
+	for (unsigned int i = 0; i < TP_MCAST_BUCKETS; i++)
+		list_init(&engine->mcast[i]);
+	engine->nr_mcast_groups = 0;
+	engine->last_serial = 0;
+
+	list_init(&engine->backlog);
+	task_init(&engine->backlog_task, run_backlog);
+	return 0;
+}
+
+static void destroy_all(struct tp_engine *engine, struct table *table,
+			int (*destroy)(struct tp_engine *, u32))
+{
+	for (u32 number = 0; table_next(table, &number); number++)
+		destroy(engine, number);
+}
+
+void tp_engine_reset(struct tp_engine *engine)
+{
+	struct tp_cq *cq;
+
+	/* The host may be gone, so its memory must not be written. */
+	for (u32 number = 0; (cq = table_next(&engine->cqs, &number)); number++)
+		cq->overrun = true;
+
+	destroy_all(engine, &engine->qps, tp_qp_destroy);
+	destroy_all(engine, &engine->eecs, tp_eec_destroy);
+	destroy_all(engine, &engine->srqs, tp_srq_destroy);
+	destroy_all(engine, &engine->cqs, tp_cq_destroy);
+	/* The first pass leaves the regions that had windows. */
+	destroy_all(engine, &engine->keys, tp_key_destroy);
+	destroy_all(engine, &engine->keys, tp_key_destroy);
+
+	for (unsigned int i = 0; i < engine->nr_ports; i++)
+		memset(engine->ports[i].stats, 0, sizeof(engine->ports->stats));
+	task_cancel(&engine->backlog_task);
+}
+
+void tp_engine_cleanup(struct tp_engine *engine)
+{
+	tp_engine_reset(engine);
+	table_clear(&engine->eecs);
+	table_clear(&engine->qps);
+	table_clear(&engine->srqs);
+	table_clear(&engine->cqs);
+	table_clear(&engine->keys);
+	table_clear(&engine->contexts);
+	free(engine->ports);
+}

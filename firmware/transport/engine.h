@@ -1,0 +1,139 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/*
+ * The transport layer of one channel adapter.
+ *
+ * Objects are made and destroyed only by tp_command(), never while a packet is
+ * on its way. Packets are sent only from tasks, and from commands. A packet may
+ * arrive at any time, even from within a send of the QP that it is for, so a
+ * sender brings its state up to date before each send and reads it anew after.
+ */
+#ifndef TRANSPORT_ENGINE_H
+#define TRANSPORT_ENGINE_H
+
+#include <weft/cmd.h>
+#include <weft/event.h>
+
+#include "base/bus.h"
+#include "base/table.h"
+#include "network/endport.h"
+
+#define TP_CONTEXT_LIMIT (1U << 16)
+#define TP_KEY_LIMIT (1U << 20)
+#define TP_CQ_LIMIT (1U << 18)
+#define TP_SRQ_LIMIT (1U << 18)
+#define TP_QP_LIMIT (1U << 18)
+#define TP_EEC_LIMIT (1U << 16)
+#define TP_LOG_MAX_QUEUE_DEPTH 15
+#define TP_LOG_MAX_CQ_DEPTH 22
+#define TP_MAX_RD_ATOMIC 16
+#define TP_MAX_FAST_EXTENTS 4096
+#define TP_MAX_MCAST_GROUPS 8192
+#define TP_MAX_MCAST_QPS 256
+#define TP_MCAST_BUCKETS 256
+
+/* How many packets a queue may send before the others have their turn. */
+#define TP_TURN_PACKETS 32
+
+struct tp_port {
+	struct net_port *net;
+	struct list stalled; /* tasks that wait for room */
+	u8 number;
+	u64 stats[WEFT_NR_STATS];
+};
+
+/* Whose queues they are. The engine's user makes these, in @contexts. */
+struct tp_context {
+	struct list qps;
+	struct list cqs;
+	bool privileged;
+};
+
+struct tp_engine {
+	struct sched *sched;
+	const struct bus_memory *bus;
+	/* Must not call the engine. */
+	void (*event)(struct tp_engine *engine, u8 type, u32 number, u16 eq);
+
+	struct tp_port *ports; /* use tp_port() */
+	u8 nr_ports;
+
+	struct table contexts;
+	struct table keys;
+	struct table cqs;
+	struct table srqs;
+	struct table qps;
+	struct table eecs;
+	struct list mcast[TP_MCAST_BUCKETS];
+	u32 nr_mcast_groups;
+	u64 last_serial;
+
+	/* Tasks with more to do than one turn, which go after new work. */
+	struct list backlog;
+	struct task backlog_task;
+};
+
+/* The caller has set @sched, @bus and @event. Returns 0 or -ENOMEM. */
+int tp_engine_init(struct tp_engine *engine, struct net_port *ports,
+		   u8 nr_ports);
+void tp_engine_cleanup(struct tp_engine *engine);
+
+/* Destroys every object but the contexts, and tells nobody. */
+void tp_engine_reset(struct tp_engine *engine);
+
+void tp_context_init(struct tp_context *context, bool privileged);
+
+/*
+ * Runs a command of weft/cmd.h on keys, queues or EE contexts, or a query of
+ * statistics. @data is the caller's own copy. Returns 0, or -EOPNOTSUPP,
+ * -EINVAL, -ENOENT, -EEXIST, -EBUSY, -ENOMEM or -ESTALE.
+ */
+int tp_command(struct tp_engine *engine, u16 opcode, u32 number, void *data);
+
+/* Acts on one doorbell of @context, or as if all of its queues had rung. */
+void tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
+		 u32 number);
+void tp_doorbell_all(struct tp_engine *engine, struct tp_context *context);
+
+/* What struct net_ops asks for. */
+void tp_receive(struct tp_engine *engine, struct net_port *net,
+		const struct packet *pkt);
+void tp_resume(struct tp_engine *engine, struct net_port *net);
+
+/* The rest is for the layer itself. */
+
+static inline bool tp_has_port(const struct tp_engine *engine, u32 number)
+{
+	return number >= 1 && number <= engine->nr_ports;
+}
+
+static inline struct tp_port *tp_port(const struct tp_engine *engine, u8 number)
+{
+	return &engine->ports[number - 1];
+}
+
+static inline void tp_event(struct tp_engine *engine, u8 type, u32 number)
+{
+	engine->event(engine, type, number, WEFT_ASYNC_EQ);
+}
+
+/* Runs @task again after the others of the backlog. */
+void tp_yield(struct tp_engine *engine, struct task *task);
+
+/* If @port has no room on @sl, runs @task when it may have, and says true. */
+static inline bool tp_stall(struct tp_port *port, u8 sl, struct task *task)
+{
+	if (likely(net_can_send(port->net, sl)))
+		return false;
+	task_cancel(task);
+	list_add_tail(&task->node, &port->stalled);
+	return true;
+}
+
+/* Runs @task soon, even if it is stalled or in the backlog. */
+static inline void tp_hurry(struct tp_engine *engine, struct task *task)
+{
+	task_cancel(task);
+	task_post(engine->sched, task);
+}
+
+#endif /* TRANSPORT_ENGINE_H */

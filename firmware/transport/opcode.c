@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What each opcode means. */
+
+#include "transport/opcode.h"
+
+#define RC_XRC (TP_SERVICE(IBA_RC) | TP_SERVICE(IBA_XRC))
+#define RELIABLE (RC_XRC | TP_SERVICE(IBA_RD))
+#define NOT_UD (RELIABLE | TP_SERVICE(IBA_UC))
+#define ALL (NOT_UD | TP_SERVICE(IBA_UD))
+
+#define FIRST .first = true
+#define MIDDLE .first = false
+#define LAST .last = true
+#define ONLY .first = true, .last = true
+
+const struct tp_operation tp_operations[IBA_OPCODE_OPERATION + 1] = {
+	[IBA_SEND_FIRST] = { TP_SEND, NOT_UD, FIRST },
+	[IBA_SEND_MIDDLE] = { TP_SEND, NOT_UD, MIDDLE },
+	[IBA_SEND_LAST] = { TP_SEND, NOT_UD, LAST },
+	[IBA_SEND_LAST_IMM] = { TP_SEND, NOT_UD, LAST, .imm = true },
+	[IBA_SEND_LAST_INV] = { TP_SEND, RC_XRC, LAST, .inv = true },
+	[IBA_SEND_ONLY] = { TP_SEND, ALL, ONLY },
+	[IBA_SEND_ONLY_IMM] = { TP_SEND, ALL, ONLY, .imm = true },
+	[IBA_SEND_ONLY_INV] = { TP_SEND, RC_XRC, ONLY, .inv = true },
+	[IBA_WRITE_FIRST] = { TP_WRITE, NOT_UD, FIRST },
+	[IBA_WRITE_MIDDLE] = { TP_WRITE, NOT_UD, MIDDLE },
+	[IBA_WRITE_LAST] = { TP_WRITE, NOT_UD, LAST },
+	[IBA_WRITE_LAST_IMM] = { TP_WRITE, NOT_UD, LAST, .imm = true },
+	[IBA_WRITE_ONLY] = { TP_WRITE, NOT_UD, ONLY },
+	[IBA_WRITE_ONLY_IMM] = { TP_WRITE, NOT_UD, ONLY, .imm = true },
+	[IBA_READ_REQUEST] = { TP_READ, RELIABLE, ONLY },
+	[IBA_COMPARE_SWAP] = { TP_ATOMIC, RELIABLE, ONLY },
+	[IBA_FETCH_ADD] = { TP_ATOMIC, RELIABLE, ONLY },
+	[IBA_RESYNC] = { TP_RESYNC, TP_SERVICE(IBA_RD), ONLY },
+	[IBA_ACKNOWLEDGE] = { TP_ACK, RELIABLE, ONLY },
+	[IBA_READ_RESPONSE_FIRST] = { TP_READ_DATA, RELIABLE, FIRST },
+	[IBA_READ_RESPONSE_MIDDLE] = { TP_READ_DATA, RELIABLE, MIDDLE },
+	[IBA_READ_RESPONSE_LAST] = { TP_READ_DATA, RELIABLE, LAST },
+	[IBA_READ_RESPONSE_ONLY] = { TP_READ_DATA, RELIABLE, ONLY },
+	[IBA_ATOMIC_ACKNOWLEDGE] = { TP_ATOMIC_DATA, RELIABLE, ONLY },
+};

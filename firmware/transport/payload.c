@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Payloads: gathered by reference, and copied once, when they are placed. */
+
+#include "transport/payload.h"
+
+/* Makes one fragment of all. The first may be the result of the last time. */
+static void spill(struct tp_packet *out)
+{
+	size_t len = 0;
+
+	for (unsigned int i = 0; i < out->pkt.nr_frags; i++) {
+		memmove(out->spill + len, out->frags[i].data,
+			out->frags[i].len);
+		len += out->frags[i].len;
+	}
+	out->frags[0] = (struct packet_frag){ out->spill, len };
+	out->pkt.nr_frags = 1;
+}
+
+void tp_packet_refer(struct tp_packet *out, struct tp_cursor *from, u32 len)
+{
+	out->pkt.payload_len += len;
+	while (len) {
+		u32 run = len;
+		const u8 *ptr = tp_cursor_take(from, &run);
+
+		if (unlikely(out->pkt.nr_frags == PACKET_MAX_FRAGS))
+			spill(out);
+		out->frags[out->pkt.nr_frags++] =
+			(struct packet_frag){ ptr, run };
+		len -= run;
+	}
+}
+
+void tp_place(struct tp_cursor *to, struct tp_source *from, u32 len)
+{
+	while (len) {
+		const u8 *src = (const u8 *)from->frag->data + from->offset;
+		u32 run = min_t(u32, len, from->frag->len - from->offset);
+		u8 *dst = tp_cursor_take(to, &run);
+
+		len -= run;
+		from->left -= run;
+		from->offset += run;
+		if (from->offset == from->frag->len) {
+			from->frag++;
+			from->offset = 0;
+		}
+
+		/* A host may send to itself, so the two can overlap. */
+		if (from->left || !from->ends_message) {
+			memmove(dst, src, run);
+		} else {
+			/* Programs poll a message's last byte. */
+			u8 last = src[run - 1];
+
+			memmove(dst, src, run - 1);
+			smp_store_release(&dst[run - 1], last);
+		}
+	}
+}
+
+/* Goes through the bytes of a list, an SGE at a time. */
+struct walk {
+	const struct weft_sge *sge;
+	u32 offset; /* from the start of @sge; it may lie beyond it */
+};
+
+/* Opens the next piece of at most @len bytes. Returns its length, or 0. */
+static inline u32 walk_next(struct walk *walk, const struct tp_engine *engine,
+			    const struct tp_owner *owner, u32 len, u8 access,
+			    struct tp_cursor *cursor)
+{
+	const struct weft_sge *sge = walk->sge;
+	u32 offset = walk->offset;
+
+	while (offset >= le32_to_cpu(sge->length))
+		offset -= le32_to_cpu(sge++->length);
+	len = min(len, le32_to_cpu(sge->length) - offset);
+
+	walk->sge = sge + 1;
+	walk->offset = 0;
+	if (!tp_key_open(engine, owner, le32_to_cpu(sge->lkey),
+			 le64_to_cpu(sge->addr) + offset, len, access, cursor))
+		return 0;
+	return len;
+}
+
+bool tp_gather(const struct tp_engine *engine, const struct tp_owner *owner,
+	       const struct tp_sgl *sgl, u32 offset, u32 len,
+	       struct tp_packet *out)
+{
+	struct walk walk = { sgl->sge, offset };
+
+	while (len) {
+		struct tp_cursor cursor;
+		u32 piece = walk_next(&walk, engine, owner, len, 0, &cursor);
+
+		if (!piece)
+			return false;
+		tp_packet_refer(out, &cursor, piece);
+		len -= piece;
+	}
+	return true;
+}
+
+bool tp_scatter(const struct tp_engine *engine, const struct tp_owner *owner,
+		const struct tp_sgl *sgl, u32 offset, struct tp_source *from)
+{
+	struct walk walk = { sgl->sge, offset };
+
+	while (from->left) {
+		struct tp_cursor cursor;
+		u32 piece = walk_next(&walk, engine, owner, from->left,
+				      WEFT_ACCESS_LOCAL_WRITE, &cursor);
+
+		if (!piece)
+			return false;
+		tp_place(&cursor, from, piece);
+	}
+	return true;
+}

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* Payloads: gathered by reference, and copied once, when they are placed. */
+#ifndef TRANSPORT_PAYLOAD_H
+#define TRANSPORT_PAYLOAD_H
+
+#include "transport/key.h"
+
+/* A packet that is being built. */
+struct tp_packet {
+	struct packet pkt;
+	struct packet_frag frags[PACKET_MAX_FRAGS];
+	u8 spill[IBA_MAX_MTU]; /* for a payload in too many pieces */
+};
+
+/* What is left of a payload that is being placed. */
+struct tp_source {
+	const struct packet_frag *frag;
+	u32 offset; /* within @frag */
+	u32 left;
+	bool ends_message;
+};
+
+/* Starts a packet that has neither extended headers nor payload. */
+static inline void tp_packet_init(struct tp_packet *out, u8 opcode, u16 pkey,
+				  u32 dest_qp, u32 psn)
+{
+	out->pkt.bth = (struct iba_bth){
+		.opcode = opcode,
+		.pkey = cpu_to_be16(pkey),
+		.dest_qp = cpu_to_be32(dest_qp & IBA_24_BITS),
+		.psn = cpu_to_be32(psn & IBA_24_BITS),
+	};
+	out->pkt.eth_len = 0;
+	out->pkt.nr_frags = 0;
+	out->pkt.payload_len = 0;
+	out->pkt.frags = out->frags;
+}
+
+/* These two add to the extended headers. */
+static inline void tp_packet_put32(struct tp_packet *out, u32 value)
+{
+	put_unaligned_be32(value, out->pkt.eth + out->pkt.eth_len);
+	out->pkt.eth_len += sizeof(value);
+}
+
+static inline void tp_packet_put64(struct tp_packet *out, u64 value)
+{
+	put_unaligned_be64(value, out->pkt.eth + out->pkt.eth_len);
+	out->pkt.eth_len += sizeof(value);
+}
+
+/* Adds to the payload, which must stay within IBA_MAX_MTU. */
+void tp_packet_refer(struct tp_packet *out, struct tp_cursor *from, u32 len);
+
+static inline struct tp_source tp_source(const struct packet_frag *frags,
+					 u32 len, bool ends_message)
+{
+	return (struct tp_source){ frags, 0, len, ends_message };
+}
+
+/* Copies the next @len bytes of @from. */
+void tp_place(struct tp_cursor *to, struct tp_source *from, u32 len);
+
+struct tp_sgl {
+	u32 count;
+	struct weft_sge sge[WEFT_MAX_SGE];
+};
+
+/* Copies @count SGEs out of a ring, and returns the sum of their lengths. */
+static inline u64 tp_sgl_read(struct tp_sgl *sgl, const struct weft_sge *from,
+			      u32 count)
+{
+	u64 length = 0;
+
+	sgl->count = count;
+	for (u32 i = 0; i < count; i++) {
+		tp_snapshot(&sgl->sge[i], &from[i], sizeof(*from));
+		length += le32_to_cpu(sgl->sge[i].length);
+	}
+	return length;
+}
+
+/*
+ * Each works from @offset in a list that is long enough, and says whether the
+ * keys allowed it.
+ */
+bool tp_gather(const struct tp_engine *engine, const struct tp_owner *owner,
+	       const struct tp_sgl *sgl, u32 offset, u32 len,
+	       struct tp_packet *out);
+bool tp_scatter(const struct tp_engine *engine, const struct tp_owner *owner,
+		const struct tp_sgl *sgl, u32 offset, struct tp_source *from);
+
+#endif /* TRANSPORT_PAYLOAD_H */
