@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* A host's card: its life, its control register, and its place in the node. */
+
+#include <stdlib.h>
+
+#include "nodes/hca/card.h"
+#include "nodes/hca/port.h"
+
+static void receive(struct net_port *port, const struct packet *pkt)
+{
+	struct hca *hca = port->context;
+
+	tp_receive(&hca->engine, port, pkt);
+}
+
+static void resume(struct net_port *port)
+{
+	struct hca *hca = port->context;
+
+	tp_resume(&hca->engine, port);
+}
+
+static const struct node_card_ops card_ops = {
+	.net = { .receive = receive, .resume = resume },
+	.event = hca_port_notify,
+	.silence = hca_port_silence,
+	.reboot = hca_port_reboot,
+};
+
+static void set_status(struct hca *hca, u32 status)
+{
+	hca->status = status;
+	smp_store_release(&hca->bus->regs->status, cpu_to_le32(status));
+}
+
+static bool is_running(const struct hca *hca)
+{
+	return hca->status == WEFT_STATUS_READY;
+}
+
+/* After this the card has no pointer into the host's memory. */
+static void stop(struct hca *hca)
+{
+	if (!is_running(hca))
+		return;
+	hca_eqs_destroy(hca);
+	hca_admin_stop(hca);
+	tp_engine_reset(&hca->engine);
+	hca_contexts_destroy(hca);
+	hca_ports_enable(hca, false);
+}
+
+void hca_fail(struct hca *hca, enum weft_fatal_cause cause)
+{
+	if (hca->status & WEFT_STATUS_FATAL)
+		return;
+	stop(hca);
+	hca->failure = 0;
+	set_status(hca,
+		   WEFT_STATUS_FATAL | FIELD_PREP(WEFT_STATUS_CAUSE, cause));
+	hca->bus->interrupt(hca->bus, WEFT_ADMIN_VECTOR);
+}
+
+void hca_reset(struct hca *hca)
+{
+	stop(hca);
+	hca->failure = 0;
+	set_status(hca, 0);
+}
+
+static void enable(struct hca *hca)
+{
+	if (!hca_admin_start(hca)) {
+		hca_fail(hca, WEFT_FATAL_ADMIN_QUEUE);
+		return;
+	}
+	hca_ports_enable(hca, true);
+	set_status(hca, WEFT_STATUS_READY);
+}
+
+bool hca_poll(struct hca *hca)
+{
+	u32 control = le32_to_cpu(smp_load_acquire(&hca->bus->regs->control));
+	bool enabled = control & WEFT_CONTROL_ENABLE;
+
+	if (unlikely(enabled != !!hca->status)) {
+		if (enabled)
+			enable(hca);
+		else
+			hca_reset(hca);
+		return true;
+	}
+	if (unlikely(hca->failure))
+		hca_fail(hca, hca->failure);
+	if (!is_running(hca))
+		return false;
+
+	/*
+	 * Work that was posted before a command gets its turn before it, as
+	 * programs that destroy a QP right after a send have come to expect.
+	 */
+	if (!hca_admin_poll(hca))
+		return hca_contexts_poll(hca);
+	hca_contexts_poll(hca);
+	task_post(hca->engine.sched, &hca->admin_task);
+	return true;
+}
+
+bool hca_sleep(struct hca *hca)
+{
+	return !hca->failure && hca_contexts_sleep(hca);
+}
+
+struct hca *hca_create(struct node *node, struct hca_bus *bus, u32 version)
+{
+	struct hca *hca = calloc(1, sizeof(*hca));
+
+	if (!hca)
+		return NULL;
+	hca->node = node;
+	hca->bus = bus;
+	hca->version = version;
+	list_init(&hca->awake);
+
+	hca->engine.sched = node->env->sched;
+	hca->engine.bus = &bus->memory;
+	hca->engine.event = hca_event;
+	if (tp_engine_init(&hca->engine, node_end_port(node, 1),
+			   node->agent.nr_ports))
+		goto free_hca;
+	if (hca_ports_create(hca))
+		goto cleanup_engine;
+	node_set_card(node, &card_ops, hca);
+
+	bus->regs->version = cpu_to_le32(
+		FIELD_PREP(WEFT_VERSION_MAJOR, WEFT_INTERFACE_MAJOR) |
+		FIELD_PREP(WEFT_VERSION_MINOR, WEFT_INTERFACE_MINOR));
+	set_status(hca, 0);
+	return hca;
+
+cleanup_engine:
+	tp_engine_cleanup(&hca->engine);
+free_hca:
+	free(hca);
+	return NULL;
+}
+
+void hca_destroy(struct hca *hca)
+{
+	stop(hca);
+	node_set_card(hca->node, NULL, NULL);
+	hca_ports_destroy(hca);
+	tp_engine_cleanup(&hca->engine);
+	free(hca);
+}
