@@ -5,8 +5,8 @@
  * Lock order, outermost first:
  *
  *	weft_function.lock		starting and stopping the device
- *	  weft_qp.mutex, weft_cq.mutex, weft_srq.mutex, weft_eec.mutex,
- *	  and the mutexes of the ports	one verb at a time on an object
+ *	  weft_{pd,cq,srq,qp,eec}.mutex	one verb at a time on an object,
+ *	  or the mutexes of the ports
  *	    weft_admin.lock		one command at a time
  *	      weft_health.lock		killing the card
  *
@@ -14,7 +14,7 @@
  *
  *	weft_eq.lock			held around completion handlers
  *	  weft_cq.lock			polling; never two at once
- *	    weft_wq.lock		posting
+ *	    weft_{wq,srq}.lock	posting
  *	      weft_doorbell.lock
  *	weft_table.objects, weft_context.lock: nothing is taken inside
  *
@@ -43,13 +43,13 @@
 #include <weft/event.h>
 #include <weft/regs.h>
 
-#include "buffer.h"
 #include "compat.h"
+#include "ring.h"
 #include "table.h"
 
 struct weft_ports;
 
-/* What the card says of itself, checked. Numbers lie below their limit. */
+/* What the card says of itself, checked. */
 struct weft_caps {
 	u32 firmware_version;
 	u32 max_mcast_groups;
@@ -78,13 +78,14 @@ struct weft_doorbell {
 	dma_addr_t addr;
 	u32 producer;
 	u32 overflows;
+	u32 rings;
 	u32 kicked; /* the last sleep that was ended */
 };
 
 /* One user of that page: a QP, a CQ or another context. */
 struct weft_bell {
-	u32 entry;
-	u32 position; /* just after its last entry */
+	__le32 entry;
+	u32 position; /* of its last entry */
 };
 
 struct weft_eq {
@@ -97,7 +98,6 @@ struct weft_eq {
 struct weft_vector {
 	struct weft_dev *dev;
 	struct weft_eq *eq; /* of completions; NULL if it has none yet */
-	char name[32];
 };
 
 struct weft_health {
@@ -106,9 +106,8 @@ struct weft_health {
 	bool dead; /* it can reach no memory */
 	struct page *page; /* a weft_ib_health, for user space */
 	struct delayed_work watch;
-	u32 watched; /* the doorbell count at the last check */
+	u32 watched; /* doorbell.rings, when the card last answered */
 	struct work_struct kill;
-	struct work_struct announce;
 };
 
 struct weft_dev {
@@ -124,11 +123,11 @@ struct weft_dev {
 	struct workqueue_struct *wq;
 
 	unsigned int nr_vectors;
-	unsigned int nr_eqs;
 	struct weft_vector vectors[WEFT_MAX_VECTORS];
 	struct weft_eq eqs[WEFT_MAX_VECTORS];
 	struct work_struct async_work;
 	bool async_on;
+	bool announcing; /* of the ports' events, and of the card's death */
 
 	struct weft_table contexts;
 	struct weft_table domains; /* PDs, XRC and RD domains alike */
@@ -137,7 +136,6 @@ struct weft_dev {
 	struct weft_table srqs;
 	struct weft_table qps;
 	struct weft_table eecs;
-	atomic_t key_tag;
 
 	struct weft_ports *ports;
 };
@@ -167,6 +165,7 @@ int weft_doorbell_create(struct weft_dev *dev);
 void weft_doorbell_destroy(struct weft_dev *dev);
 void weft_bell_init(struct weft_bell *bell, enum weft_doorbell_kind kind,
 		    u32 number);
+bool weft_doorbell_post(struct weft_doorbell *db, struct weft_bell *bell);
 void weft_bell_ring(struct weft_dev *dev, struct weft_bell *bell);
 
 /* eq.c */
@@ -175,6 +174,7 @@ void weft_irqs_destroy(struct weft_dev *dev);
 int weft_eqs_create(struct weft_dev *dev);
 void weft_eqs_destroy(struct weft_dev *dev);
 void weft_async_start(struct weft_dev *dev);
+void weft_async_mute(struct weft_dev *dev);
 void weft_async_stop(struct weft_dev *dev);
 
 /* health.c */
@@ -187,6 +187,12 @@ void weft_fail(struct weft_dev *dev, const char *why);
 void weft_kill(struct weft_dev *dev, const char *why);
 void weft_revoke_dma(struct weft_dev *dev);
 
+/* Dead, or about to be. */
+static inline bool weft_is_failing(struct weft_dev *dev)
+{
+	return READ_ONCE(dev->health.failure);
+}
+
 static inline bool weft_is_dead(struct weft_dev *dev)
 {
 	/* Pairs with weft_kill(): the card's last writes are visible. */
@@ -196,6 +202,9 @@ static inline bool weft_is_dead(struct weft_dev *dev)
 /* device.c */
 int weft_query_card(struct weft_dev *dev);
 int weft_register(struct weft_dev *dev);
+
+/* stats.c */
+extern const struct ib_device_ops weft_stats_ops;
 
 /*
  * The ports and the node's identity. All of these may sleep, and use commands.

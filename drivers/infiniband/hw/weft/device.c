@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What the card can do, and its registration with the RDMA core. */
+
+#include <linux/sysfs.h>
+
+#include "verbs.h"
+
+/* Numbers have 24 bits on the wire, and in keys and doorbells. */
+#define NUMBER_LIMIT 0xffffff
+/* So that a buffer's offsets fit 32 bits. */
+#define MAX_LOG_QUEUE_DEPTH 20
+#define MAX_LOG_CQ_DEPTH 24
+#define MAX_FAST_EXTENTS (16 * WEFT_BLOCK_EXTENTS)
+
+static bool init_table(struct weft_table *table, u32 first, __le32 limit)
+{
+	weft_table_init(table, first,
+			min_t(u32, le32_to_cpu(limit), NUMBER_LIMIT));
+	return le32_to_cpu(limit) > first;
+}
+
+static bool init_tables(struct weft_dev *dev, const struct weft_card_info *info)
+{
+	weft_table_init(&dev->domains, 1, NUMBER_LIMIT);
+	return init_table(&dev->contexts, WEFT_DRIVER_CONTEXT + 1,
+			  info->context_limit) &&
+	       init_table(&dev->keys, WEFT_FIRST_KEY_INDEX, info->key_limit) &&
+	       init_table(&dev->cqs, 1, info->cq_limit) &&
+	       init_table(&dev->srqs, 1, info->srq_limit) &&
+	       init_table(&dev->qps, WEFT_FIRST_QP, info->qp_limit) &&
+	       init_table(&dev->eecs, 1, info->eec_limit);
+}
+
+int weft_query_card(struct weft_dev *dev)
+{
+	struct weft_card_info info;
+	int err;
+
+	err = weft_cmd(dev, WEFT_CMD_QUERY_CARD, 0, NULL, 0, &info,
+		       sizeof(info));
+	if (err)
+		return err;
+	if (!info.nr_ports || info.nr_eqs < 2 || !init_tables(dev, &info))
+		return dev_err_probe(&dev->pdev->dev, -EPROTO,
+				     "card reports impossible limits\n");
+
+	dev->caps = (struct weft_caps){
+		.firmware_version = le32_to_cpu(info.firmware_version),
+		.max_mcast_groups = min_t(u32, NUMBER_LIMIT,
+					  le32_to_cpu(info.max_mcast_groups)),
+		.max_mcast_qps = min_t(u32, NUMBER_LIMIT,
+				       le32_to_cpu(info.max_mcast_qps)),
+		.max_fast_extents = min_t(u32, MAX_FAST_EXTENTS,
+					  le32_to_cpu(info.max_fast_extents)),
+		.nr_ports = info.nr_ports,
+		.nr_eqs = info.nr_eqs,
+		.max_rd_atomic = info.max_rd_atomic,
+		.ack_delay = min_t(u8, info.ack_delay, 31),
+		.log_max_queue_depth = min_t(u8, info.log_max_queue_depth,
+					     MAX_LOG_QUEUE_DEPTH),
+		.log_max_cq_depth =
+			min_t(u8, info.log_max_cq_depth, MAX_LOG_CQ_DEPTH),
+	};
+	dev->ibdev.phys_port_cnt = info.nr_ports;
+	dev->ibdev.node_type = RDMA_NODE_IB_CA;
+	return 0;
+}
+
+static u32 version_part(const struct weft_dev *dev, unsigned int part)
+{
+	u32 version = dev->caps.firmware_version;
+
+	return part ? (version >> (16 - 8 * part)) & 0xff : version >> 16;
+}
+
+static void query_limits(struct weft_dev *dev, struct ib_device_attr *attr)
+{
+	const struct weft_caps *caps = &dev->caps;
+
+	attr->max_pd = weft_table_size(&dev->domains);
+	attr->max_rdd = attr->max_pd;
+	attr->max_ah = INT_MAX;
+	attr->max_mr = weft_table_size(&dev->keys);
+	attr->max_mw = attr->max_mr;
+	attr->max_mr_size = (u64)WEFT_MAX_EXTENTS * PAGE_SIZE;
+	attr->page_size_cap = GENMASK_ULL(31, ilog2(WEFT_PAGE_SIZE));
+	attr->max_fast_reg_page_list_len = caps->max_fast_extents;
+
+	attr->max_cq = weft_table_size(&dev->cqs);
+	attr->max_cqe = 1 << caps->log_max_cq_depth;
+	attr->cq_caps.max_cq_moderation_count = U16_MAX;
+	attr->cq_caps.max_cq_moderation_period = U16_MAX;
+
+	attr->max_qp = weft_table_size(&dev->qps);
+	attr->max_qp_wr = 1 << caps->log_max_queue_depth;
+	attr->max_send_sge = WEFT_MAX_SGE;
+	attr->max_recv_sge = WEFT_MAX_SGE;
+	attr->max_sge_rd = WEFT_MAX_SGE;
+	attr->max_srq = weft_table_size(&dev->srqs);
+	attr->max_srq_wr = attr->max_qp_wr;
+	attr->max_srq_sge = WEFT_MAX_SGE;
+	attr->max_ee = weft_table_size(&dev->eecs);
+
+	attr->max_qp_rd_atom = caps->max_rd_atomic;
+	attr->max_qp_init_rd_atom = caps->max_rd_atomic;
+	attr->max_ee_rd_atom = caps->max_rd_atomic;
+	attr->max_ee_init_rd_atom = caps->max_rd_atomic;
+	attr->max_res_rd_atom =
+		min_t(u64, INT_MAX, (u64)caps->max_rd_atomic * attr->max_qp);
+
+	attr->max_mcast_grp = caps->max_mcast_groups;
+	attr->max_mcast_qp_attach = caps->max_mcast_qps;
+	attr->max_total_mcast_qp_attach =
+		min_t(u64, INT_MAX,
+		      (u64)caps->max_mcast_groups * caps->max_mcast_qps);
+}
+
+static int weft_query_device(struct ib_device *ibdev,
+			     struct ib_device_attr *attr,
+			     struct ib_udata *udata)
+{
+	struct weft_dev *dev = to_weft_dev(ibdev);
+	int err = weft_udata_end(udata, 0);
+
+	if (err)
+		return err;
+
+	memset(attr, 0, sizeof(*attr));
+	attr->fw_ver = (u64)version_part(dev, 0) << 32 |
+		       version_part(dev, 1) << 16 | version_part(dev, 2);
+	attr->vendor_id = dev->pdev->vendor;
+	attr->vendor_part_id = dev->pdev->device;
+	attr->hw_ver = dev->pdev->revision;
+	attr->device_cap_flags =
+		IB_DEVICE_AUTO_PATH_MIG | IB_DEVICE_CHANGE_PHY_PORT |
+		IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_RC_RNR_NAK_GEN |
+		IB_DEVICE_SRQ_RESIZE | IB_DEVICE_MEM_WINDOW |
+		IB_DEVICE_MEM_WINDOW_TYPE_2B | IB_DEVICE_XRC |
+		IB_DEVICE_MEM_MGT_EXTENSIONS;
+	attr->kernel_cap_flags = IBK_LOCAL_DMA_LKEY | IBK_SG_GAPS_REG |
+				 IBK_BLOCK_MULTICAST_LOOPBACK;
+	attr->atomic_cap = IB_ATOMIC_HCA;
+	attr->local_ca_ack_delay = dev->caps.ack_delay;
+	attr->timestamp_mask = U64_MAX;
+	attr->hca_core_clock = NSEC_PER_SEC / 1000; /* in kHz */
+	query_limits(dev, attr);
+	weft_ports_query_device(dev, attr);
+	return 0;
+}
+
+static void weft_get_dev_fw_str(struct ib_device *ibdev, char *str)
+{
+	struct weft_dev *dev = to_weft_dev(ibdev);
+
+	snprintf(str, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", version_part(dev, 0),
+		 version_part(dev, 1), version_part(dev, 2));
+}
+
+static enum rdma_link_layer weft_get_link_layer(struct ib_device *ibdev,
+						u32 port)
+{
+	return IB_LINK_LAYER_INFINIBAND;
+}
+
+static struct weft_dev *sysfs_to_dev(struct device *device)
+{
+	return rdma_device_to_drv_device(device, struct weft_dev, ibdev);
+}
+
+static ssize_t hca_type_show(struct device *device,
+			     struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "Weft\n");
+}
+static DEVICE_ATTR_RO(hca_type);
+
+static ssize_t hw_rev_show(struct device *device, struct device_attribute *attr,
+			   char *buf)
+{
+	return sysfs_emit(buf, "%x\n", sysfs_to_dev(device)->pdev->revision);
+}
+static DEVICE_ATTR_RO(hw_rev);
+
+static ssize_t board_id_show(struct device *device,
+			     struct device_attribute *attr, char *buf)
+{
+	return sysfs_emit(buf, "WEFT_%uP\n",
+			  sysfs_to_dev(device)->caps.nr_ports);
+}
+static DEVICE_ATTR_RO(board_id);
+
+static struct attribute *weft_attrs[] = {
+	&dev_attr_hca_type.attr,
+	&dev_attr_hw_rev.attr,
+	&dev_attr_board_id.attr,
+	NULL,
+};
+
+static const struct attribute_group weft_attr_group = {
+	.attrs = weft_attrs,
+};
+
+static const struct ib_device_ops weft_device_ops = {
+	.owner = THIS_MODULE,
+	/* No ID is assigned; the provider goes by the PCI IDs. */
+	.driver_id = RDMA_DRIVER_UNKNOWN,
+	.uverbs_abi_ver = WEFT_UVERBS_ABI_VERSION,
+
+	.device_group = &weft_attr_group,
+	.get_dev_fw_str = weft_get_dev_fw_str,
+	.get_link_layer = weft_get_link_layer,
+	.query_device = weft_query_device,
+};
+
+static const struct ib_device_ops *const weft_ops[] = {
+	&weft_device_ops,   &weft_context_ops,	&weft_pd_ops,	&weft_ah_ops,
+	&weft_mr_ops,	    &weft_cq_ops,	&weft_poll_ops, &weft_srq_ops,
+	&weft_qp_ops,	    &weft_qp_state_ops, &weft_post_ops, &weft_stats_ops,
+	&weft_restrack_ops,
+};
+
+static const struct uapi_definition weft_defs[] = {
+	UAPI_DEF_CHAIN(weft_context_defs),
+	UAPI_DEF_CHAIN(weft_rd_defs),
+	{},
+};
+
+int weft_register(struct weft_dev *dev)
+{
+	struct ib_device *ibdev = &dev->ibdev;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(weft_ops); i++)
+		ib_set_device_ops(ibdev, weft_ops[i]);
+	ibdev->driver_def = weft_defs;
+	ibdev->local_dma_lkey = WEFT_BUS_LKEY;
+	ibdev->dev.parent = &dev->pdev->dev;
+	return ib_register_device(ibdev, "weft_%d", &dev->pdev->dev);
+}

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Polling and arming the kernel's CQs, and flushing for a dead card. */
+
+#include "verbs.h"
+#include "trace.h"
+
+static_assert((int)WEFT_WC_FLUSH_ERR == IB_WC_WR_FLUSH_ERR &&
+	      (int)WEFT_WC_INV_EEC_STATE_ERR == IB_WC_INV_EEC_STATE_ERR);
+
+static struct weft_cqe *written_cqe(struct weft_cq *cq, u32 n)
+{
+	struct weft_cqe *cqe = weft_queue_entry(&cq->mem, n);
+
+	return le32_to_cpu(READ_ONCE(cqe->stamp)) == WEFT_STAMP(n) ? cqe : NULL;
+}
+
+static bool read_cqe(struct weft_cq *cq, u32 n, struct weft_cqe *copy)
+{
+	struct weft_cqe *cqe = written_cqe(cq, n);
+
+	if (!cqe)
+		return false;
+	/* The card stored the stamp last. */
+	dma_rmb();
+	memcpy(copy, cqe, sizeof(*copy));
+	/* What is checked must be what is used. */
+	barrier();
+	return true;
+}
+
+static void publish_consumer(struct weft_cq *cq)
+{
+	struct weft_cq_record *record = weft_queue_record(&cq->mem);
+
+	/* The card may fill the slots again once it sees the count. */
+	dma_mb();
+	WRITE_ONCE(record->consumer, cpu_to_le32(cq->consumer));
+}
+
+static u32 outstanding(struct weft_wq *wq)
+{
+	/* Pairs with posting, which records a request before it counts it. */
+	return smp_load_acquire(&wq->head) - wq->tail;
+}
+
+/* Completes request @n, and with it those before, if it is outstanding. */
+static bool complete_request(struct weft_wq *wq, u32 n, struct ib_wc *wc)
+{
+	const struct weft_request *request;
+
+	if (n - wq->tail >= outstanding(wq))
+		return false;
+	request = &wq->requests[weft_ring_slot(&wq->ring, n)];
+	wc->wr_id = request->wr_id;
+	wc->opcode = request->opcode;
+	wc->byte_len = request->length;
+	/* Pairs with posting, which may now use the slot again. */
+	smp_store_release(&wq->tail, n + 1);
+	return true;
+}
+
+static void describe_recv(struct ib_wc *wc, const struct weft_cqe *cqe)
+{
+	wc->byte_len = le32_to_cpu(cqe->byte_len);
+	if (cqe->opcode == WEFT_OP_RECV_WRITE_IMM)
+		wc->opcode = IB_WC_RECV_RDMA_WITH_IMM;
+	if (cqe->flags & WEFT_CQE_GRH)
+		wc->wc_flags |= IB_WC_GRH;
+	if (cqe->flags & WEFT_CQE_IMM) {
+		wc->wc_flags |= IB_WC_WITH_IMM;
+		wc->ex.imm_data = cqe->imm;
+	} else if (cqe->flags & WEFT_CQE_INV) {
+		wc->wc_flags |= IB_WC_WITH_INVALIDATE;
+		wc->ex.invalidate_rkey = le32_to_cpu(cqe->invalidated_key);
+	}
+	wc->src_qp = le32_to_cpu(cqe->src_qp) & WEFT_24_BITS;
+	wc->slid = le16_to_cpu(cqe->slid);
+	wc->pkey_index = le16_to_cpu(cqe->pkey_index);
+	wc->sl = cqe->sl & WEFT_MAX_SL;
+	wc->dlid_path_bits = cqe->dlid_path_bits;
+	wc->port_num = cqe->port;
+}
+
+/* Consumers index and copy by these without a look of their own. */
+static bool recv_is_possible(struct weft_qp *qp, const struct ib_wc *wc,
+			     u32 capacity)
+{
+	if (wc->opcode == IB_WC_RECV_RDMA_WITH_IMM)
+		return !weft_is_datagram(qp);
+	return wc->byte_len <= capacity &&
+	       (!weft_is_datagram(qp) || wc->byte_len >= sizeof(struct ib_grh));
+}
+
+/* A request that it takes is always handed back, if need be as failed. */
+static bool complete_recv(struct weft_dev *dev, struct weft_qp *qp,
+			  const struct weft_cqe *cqe, struct ib_wc *wc)
+{
+	u32 tag = le32_to_cpu(cqe->tag);
+	u32 capacity;
+
+	if (qp->ibqp.srq) {
+		if (!weft_srq_complete(to_weft_srq(qp->ibqp.srq), tag, wc))
+			return false;
+	} else if (tag != qp->rq.tail || !complete_request(&qp->rq, tag, wc)) {
+		return false;
+	}
+	capacity = wc->byte_len;
+	wc->byte_len = 0;
+	if (wc->status != IB_WC_SUCCESS)
+		return true;
+
+	describe_recv(wc, cqe);
+	if (!recv_is_possible(qp, wc, capacity)) {
+		weft_fail(dev, "it completed an impossible receive");
+		wc->status = IB_WC_WR_FLUSH_ERR;
+	}
+	return true;
+}
+
+/* Return: false if the entry is for no request that is outstanding here. */
+static bool parse_cqe(struct weft_dev *dev, struct weft_cq *cq,
+		      const struct weft_cqe *cqe, struct ib_wc *wc)
+{
+	struct weft_qp *qp = xa_load(&cq->qps, le32_to_cpu(cqe->qp));
+
+	if (!qp || cqe->status > WEFT_WC_INV_EEC_STATE_ERR)
+		return false;
+	*wc = (struct ib_wc){ .qp = &qp->ibqp, .status = cqe->status };
+	if (cqe->flags & WEFT_CQE_RECV)
+		return qp->ibqp.recv_cq == &cq->ibcq &&
+		       complete_recv(dev, qp, cqe, wc);
+	return qp->ibqp.send_cq == &cq->ibcq &&
+	       complete_request(&qp->sq, le32_to_cpu(cqe->tag), wc);
+}
+
+/* A queue with outstanding requests that complete on @cq, if there is one. */
+static struct weft_wq *find_unflushed(struct weft_cq *cq, struct weft_qp **qp)
+{
+	unsigned long number;
+
+	xa_for_each(&cq->qps, number, *qp) {
+		struct ib_qp *ibqp = &(*qp)->ibqp;
+
+		if (ibqp->send_cq == &cq->ibcq && outstanding(&(*qp)->sq))
+			return &(*qp)->sq;
+		if (ibqp->recv_cq == &cq->ibcq && outstanding(&(*qp)->rq))
+			return &(*qp)->rq;
+	}
+	return NULL;
+}
+
+static bool flush_one(struct weft_cq *cq, struct ib_wc *wc)
+{
+	struct weft_qp *qp;
+	struct weft_wq *wq = find_unflushed(cq, &qp);
+
+	if (!wq)
+		return false;
+	*wc = (struct ib_wc){ .qp = &qp->ibqp, .status = IB_WC_WR_FLUSH_ERR };
+	return complete_request(wq, wq->tail, wc);
+}
+
+/* Nothing after a false entry is believed. */
+static bool poll_one(struct weft_dev *dev, struct weft_cq *cq, struct ib_wc *wc)
+{
+	struct weft_cqe cqe;
+
+	if (cq->broken || !read_cqe(cq, cq->consumer, &cqe))
+		return false;
+	if (!parse_cqe(dev, cq, &cqe, wc)) {
+		cq->broken = true;
+		weft_fail(dev, "it completed a request that was not posted");
+		return false;
+	}
+	cq->consumer++;
+	return true;
+}
+
+static int weft_poll_cq(struct ib_cq *ibcq, int entries, struct ib_wc *wc)
+{
+	struct weft_dev *dev = to_weft_dev(ibcq->device);
+	struct weft_cq *cq = to_weft_cq(ibcq);
+	/* Read first: then an empty ring stays empty. */
+	bool dead = weft_is_dead(dev);
+	int n;
+
+	guard(spinlock_irqsave)(&cq->lock);
+	for (n = 0; n < entries; n++) {
+		if (!poll_one(dev, cq, &wc[n]) &&
+		    !(dead && flush_one(cq, &wc[n])))
+			break;
+		trace_weft_completion(dev, &wc[n]);
+	}
+	if (n)
+		publish_consumer(cq);
+	return n;
+}
+
+/* Return: whether there is something to poll already. */
+static bool arm(struct weft_dev *dev, struct weft_cq *cq, bool solicited)
+{
+	struct weft_cq_record *record = weft_queue_record(&cq->mem);
+	u32 value = solicited ? WEFT_ARM_SOLICITED : 0;
+	struct weft_qp *qp;
+
+	guard(spinlock_irqsave)(&cq->lock);
+	/* Pairs with notify(). */
+	smp_store_release(&cq->notifies, true);
+	WRITE_ONCE(cq->armed, true);
+	value |= FIELD_PREP(WEFT_ARM_COUNT, ++cq->arm_count);
+	WRITE_ONCE(record->arm, cpu_to_le32(value));
+	/* The card writes an entry, then reads @arm; so does weft_kill(). */
+	mb();
+	if (!cq->broken && written_cqe(cq, cq->consumer))
+		return true;
+	return weft_is_dead(dev) && find_unflushed(cq, &qp);
+}
+
+static int weft_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+{
+	struct weft_dev *dev = to_weft_dev(ibcq->device);
+	struct weft_cq *cq = to_weft_cq(ibcq);
+
+	if (!arm(dev, cq, (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED))
+		return 0;
+	if (flags & IB_CQ_REPORT_MISSED_EVENTS)
+		return 1;
+	if (weft_is_dead(dev))
+		weft_cq_dead(&cq->object);
+	else
+		weft_bell_ring(dev, &cq->bell);
+	return 0;
+}
+
+/* Closes the gaps that @qp's entries leave, by moving older ones up. */
+static void remove_entries(struct weft_cq *cq, struct weft_qp *qp)
+{
+	u32 depth = weft_ring_depth(&cq->mem.ring);
+	u32 end = cq->consumer, removed = 0;
+	struct weft_cqe cqe;
+	struct ib_wc wc;
+
+	while (end - cq->consumer < depth && written_cqe(cq, end))
+		end++;
+
+	for (u32 n = end; n != cq->consumer && read_cqe(cq, --n, &cqe);) {
+		if (le32_to_cpu(cqe.qp) == qp->object.number) {
+			if ((cqe.flags & WEFT_CQE_RECV) && qp->ibqp.srq)
+				weft_srq_complete(to_weft_srq(qp->ibqp.srq),
+						  le32_to_cpu(cqe.tag), &wc);
+			removed++;
+		} else if (removed) {
+			cqe.stamp = cpu_to_le32(WEFT_STAMP(n + removed));
+			memcpy(weft_queue_entry(&cq->mem, n + removed), &cqe,
+			       sizeof(cqe));
+		}
+	}
+	cq->consumer += removed;
+	publish_consumer(cq);
+}
+
+static void empty_queue(struct weft_wq *wq, __le32 *producer)
+{
+	guard(spinlock)(&wq->lock);
+	wq->head = 0;
+	wq->tail = 0;
+	WRITE_ONCE(*producer, 0);
+}
+
+/* Drops all that @qp has on @cq. The card has reset or destroyed it. */
+void weft_cq_forget(struct weft_cq *cq, struct weft_qp *qp)
+{
+	guard(spinlock_irqsave)(&cq->lock);
+	remove_entries(cq, qp);
+	if (qp->ibqp.send_cq == &cq->ibcq)
+		empty_queue(&qp->sq, &qp->record->send_producer);
+	if (qp->ibqp.recv_cq == &cq->ibcq)
+		empty_queue(&qp->rq, &qp->record->recv_producer);
+}
+
+const struct ib_device_ops weft_poll_ops = {
+	.poll_cq = weft_poll_cq,
+	.req_notify_cq = weft_req_notify_cq,
+};
