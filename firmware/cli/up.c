@@ -2,6 +2,7 @@
 /* `weft up`: builds a fabric and runs it until it is told to stop. */
 #include <stdlib.h>
 
+#include "cli/cards.h"
 #include "cli/cli.h"
 #include "cli/sim.h"
 #include "fabric/fabric.h"
@@ -53,7 +54,7 @@ static int build_fabric(struct up *up)
 	    (!up->sim && topo_attach(&topo, up->attach, up->ports)))
 		status = cli_fail("%s", topo.error);
 	else if (!up->sim)
-		status = cli_fail("there is no slot for cards; use --sim");
+		status = cli_cards_prepare(topo.num_attached);
 
 	if (!status) {
 		for (u32 i = 0; i < topo.num_notes; i++)
@@ -106,6 +107,20 @@ static int run_simulator(struct up *up)
 	return status;
 }
 
+static int run_cards(struct up *up)
+{
+	int status;
+
+	up->host.loop.spin_ns = up->spin_ns;
+	status = cli_cards_plug(&up->host) ?: serve(up);
+
+	/* Another signal ends this, and the rest is a surprise removal. */
+	up->host.going_down = true;
+	slots_unplug(&up->host);
+	slots_destroy(&up->host);
+	return status;
+}
+
 static int run_fabric(struct up *up)
 {
 	struct control_server *server;
@@ -126,7 +141,7 @@ static int run_fabric(struct up *up)
 		return status;
 	}
 
-	status = run_simulator(up);
+	status = up->sim ? run_simulator(up) : run_cards(up);
 	fabric_destroy(up->host.fabric);
 	control_close(server);
 	return status;

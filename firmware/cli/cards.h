@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* The part of `weft up` that gives this machine its cards. */
+#ifndef CLI_CARDS_H
+#define CLI_CARDS_H
+
+#include "host/host.h"
+
+/* Each says what went wrong and what to do, and returns an exit status. */
+
+/* Checks rights and limits, and loads the modules. */
+int cli_cards_prepare(unsigned int count);
+
+/* Runs the loop until the driver has a card for every attached CA. */
+int cli_cards_plug(struct host *host);
+
+#endif /* CLI_CARDS_H */

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* What all kinds of slot do alike: run a card, and follow its plugging. */
+#include "host/slot.h"
+
+#include "host/version.h"
+
+static bool slot_poll(struct loop_poller *poller)
+{
+	struct slot *slot = container_of(poller, struct slot, poller);
+
+	slot->ops->poll(slot);
+	return hca_poll(slot->hca);
+}
+
+static bool slot_sleep(struct loop_poller *poller)
+{
+	struct slot *slot = container_of(poller, struct slot, poller);
+
+	return hca_sleep(slot->hca) && !slot->ops->pending(slot);
+}
+
+int slot_insert_card(struct slot *slot, struct host *host, struct node *node)
+{
+	slot->hca = hca_create(node, &slot->bus, WEFT_VERSION_CODE);
+	if (!slot->hca)
+		return -ENOMEM;
+	slot->state = SLOT_PLUGGING;
+	slot->host = host;
+	slot->node = node;
+	slot->poller.poll = slot_poll;
+	slot->poller.sleep = slot_sleep;
+	list_add_tail(&slot->link, &host->slots);
+	loop_add_poller(&host->loop, &slot->poller);
+	return 0;
+}
+
+bool slots_settled(struct host *host)
+{
+	struct slot *slot;
+
+	for_each_slot(slot, host)
+		if (slot->state == SLOT_PLUGGING ||
+		    slot->state == SLOT_UNPLUGGING)
+			return false;
+	return true;
+}
+
+void slot_set_state(struct slot *slot, enum slot_state state)
+{
+	bool was_settled = slots_settled(slot->host);
+
+	slot->state = state;
+	if (!was_settled && slots_settled(slot->host))
+		loop_stop(&slot->host->loop);
+}
+
+int slots_unplug(struct host *host)
+{
+	struct slot *slot;
+
+	for_each_slot(slot, host)
+		if (slot->state != SLOT_UNPLUGGED)
+			slot->state = slot->ops->unplug(slot) ? SLOT_UNPLUGGED :
+								SLOT_UNPLUGGING;
+	return slots_settled(host) ? 0 : loop_run(&host->loop);
+}
+
+void slots_destroy(struct host *host)
+{
+	struct slot *slot, *next;
+
+	list_for_each_entry_safe(slot, next, &host->slots, link) {
+		list_del(&slot->link);
+		loop_del_poller(&slot->poller);
+		hca_destroy(slot->hca);
+		slot->ops->destroy(slot);
+	}
+}
