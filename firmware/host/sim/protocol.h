@@ -66,6 +66,9 @@ struct sim_datagram {
 	struct iba_mad mad;
 };
 
+/* Of a MAD that it receives, the library keeps this much, and then junk. */
+#define SIM_MAD_INTACT 224
+
 /* How a transaction ID is shared out. The low half is the program's. */
 #define SIM_TID_CLIENT GENMASK_ULL(63, 48)
 #define SIM_TID_LIBRARY GENMASK_ULL(47, 32)

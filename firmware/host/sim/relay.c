@@ -10,6 +10,7 @@
 #include <sys/socket.h>
 
 #include <iba/bm.h>
+#include <iba/pm.h>
 
 #include "host/sim/server.h"
 
@@ -220,8 +221,8 @@ static void note_response(struct sim_client *client,
 	if (!request || hdr->mgmt_class != IBA_CLASS_SA ||
 	    !(rmpp[RMPP_FLAGS_BYTE] & RMPP_ACTIVE))
 		return;
-	request->response_length = length;
-	if (length < IBA_MAD_SIZE || client->warned_of_rmpp)
+	request->response_length = min_t(size_t, length, SIM_MAD_INTACT);
+	if (length <= SIM_MAD_INTACT || client->warned_of_rmpp)
 		return;
 	client->warned_of_rmpp = true;
 	client->server->warn(
@@ -299,6 +300,21 @@ static bool expects(const struct sim_client *client,
 	return has_sent;
 }
 
+/*
+ * The last of the extended error counters lie beyond SIM_MAD_INTACT. Tools that
+ * do not hear of them read the basic ones.
+ */
+static void hide_extended_errors(struct iba_mad *mad)
+{
+	struct iba_class_port_info *info = iba_mad_data(mad);
+
+	if (mad->hdr.mgmt_class == IBA_CLASS_PERF &&
+	    mad->hdr.method == IBA_METHOD_GET_RESP &&
+	    mad->hdr.attr_id == cpu_to_be16(IBA_ATTR_CLASS_PORT_INFO))
+		info->cap2_resp_time &= ~cpu_to_be32(
+			FIELD_PREP(IBA_CPI_CAP2, IBA_PM_CAP2_EXTENDED_ERRORS));
+}
+
 static void deliver(struct sim_client *client,
 		    const struct node_envelope *envelope,
 		    const struct iba_mad *mad, size_t length)
@@ -316,6 +332,7 @@ static void deliver(struct sim_client *client,
 	datagram->src_qp = cpu_to_be32(envelope->peer.qp);
 	datagram->length = cpu_to_be64(length);
 	datagram->mad = *mad;
+	hide_extended_errors(&datagram->mad);
 }
 
 static bool take_response(struct sim_client *client,

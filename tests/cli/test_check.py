@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""`weft check`: files as people have them, and what it says of bad ones."""
+
+import json
+import subprocess
+
+import pytest
+
+from support.paths import shared
+from support.samples import SAMPLES, TWO_PLANES
+
+SPELLINGS = {
+    "crlf": lambda text: text.replace("\n", "\r\n").encode(),
+    "cr": lambda text: text.replace("\n", "\r").encode(),
+    "bom": lambda text: text.encode("utf-8-sig"),
+    "utf-16": lambda text: text.encode("utf-16"),
+    "spaces": lambda text: text.expandtabs().encode(),
+    "no-break spaces": lambda text: text.replace("\t", "\xa0").encode(),
+    "indented": lambda text: text.replace("\n", " \n    ").encode(),
+    "double-spaced": lambda text: text.replace("\n", "\n\n").encode(),
+    "coloured": lambda text: text.replace("\n", "\33[0m\n\33[1;32m").encode(),
+    "no last newline": lambda text: text.rstrip().encode(),
+}
+
+
+def summary(weft, *arguments, **options):
+    done = weft("check", "--json", *arguments, **options)
+    assert done.returncode == 0, done.stderr
+    return json.loads(done.stdout)
+
+
+def refusal(weft, *arguments, **options):
+    done = weft("check", *arguments, **options)
+    assert (done.returncode, done.stdout) == (1, "")
+    assert done.stderr.count("\n") == 1
+    return done.stderr
+
+
+@pytest.mark.parametrize("name", SAMPLES)
+def test_samples_from_the_field(weft, name):
+    found = summary(weft, shared(f"topologies/{name}"))
+    assert (found["switches"], found["cas"], found["links"]) == SAMPLES[name]
+    assert (found["routers"], found["subnets"]) == (0, 1)
+
+
+@pytest.mark.parametrize("spelling", SPELLINGS)
+def test_spelling_makes_no_difference(weft, tmp_path, spelling):
+    text = weft("check", "--print", "fat-tree:4,2@2xHDR").stdout
+    text = text.replace("host1", "hôte 一")
+    (tmp_path / "t").write_bytes(SPELLINGS[spelling](text))
+    done = weft("check", "--print", tmp_path / "t")
+    assert (done.stdout, done.stderr) == (text, "")
+
+
+def test_planes_are_reported_as_subnets(weft):
+    assert summary(weft, "-", input=TWO_PLANES)["subnets"] == 2
+    assert weft("check", "-", input=TWO_PLANES).stdout == (
+        "2 switches, 2 CAs, 0 routers, 4 links (4 at 4xEDR)\n"
+        "2 subnets: each needs a subnet manager of its own\n")
+
+
+def test_repairs_are_told_in_both_forms(weft):
+    text = 'Ca 1 "a"\n[1] "b"[1]\nCa 1 "b"\n[1] "a"[1]\n'
+    done = weft("check", "--json", "-", input=text)
+    warning, = json.loads(done.stdout)["warnings"]
+    assert warning.startswith("standard input:2: this cable lacks a width")
+    assert done.stderr == f"weft: warning: {warning}\n"
+
+
+def test_attach_shows_hosts_on_different_leaves(weft):
+    found = summary(weft, "fat-tree:8,2", "--attach=2", "--ports=3")
+    assert found["attached"] == ["host0", "host4"]
+    assert found["links"] == 64 + 2 * 2
+
+
+def test_includes_and_disks_are_beside_the_file(weft, tmp_path):
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site/top").write_text(
+        '#weft: version=1\ninclude "rack"\nSwitch 2 "s"\n')
+    (tmp_path / "site/rack").write_text('#weft: disk="d.img"\nCa 1 "d"\n')
+    printed = weft("check", "--print", "site/top", cwd=tmp_path).stdout
+    assert f'#weft: disk="{tmp_path}/site/d.img"\n' in printed
+    assert summary(weft, "-", input=printed)["tcas"] == 1
+
+    (tmp_path / "site/rack").write_text('\n\ninclude "top"\n')
+    assert "includes nest" in refusal(weft, tmp_path / "site/top")
+    (tmp_path / "site/rack").write_text('\n\nCa 0 "d"\n')
+    assert "site/rack:3: " in refusal(weft, tmp_path / "site/top")
+
+
+def test_what_is_no_topology_is_refused(weft, tmp_path):
+    assert "no such file or shape" in refusal(weft, "fattree:4,2")
+    assert "Is a directory" in refusal(weft, tmp_path)
+    assert "not a text file" in refusal(weft, "/bin/sh")
+    assert "no nodes" in refusal(weft, "-", stdin=subprocess.DEVNULL)
+    assert "fat-tree:RADIX,LEVELS" in refusal(weft, "fat-tree:4")
+
+
+def test_limits_are_stated(weft, tmp_path):
+    with open(tmp_path / "huge", "wb") as huge:
+        huge.truncate(1 << 40)
+    assert "256 MiB" in refusal(weft, tmp_path / "huge")
+    assert "500000 nodes" in refusal(weft, "fat-tree:128,4")
+    text = "".join(f'Switch 254 "s{n}"\n' for n in range(32000))
+    assert ":31497: more than 8000000 ports" in refusal(weft, "-", input=text)
+
+
+def test_names_cannot_drive_the_terminal(weft):
+    error = refusal(weft, "-", input='Ca 1 "a"\n[1] "\33]0;x\a"[1]\n')
+    assert r"\x1b]0;x\x07" in error
