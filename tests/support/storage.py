@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Setting up the kernel's storage targets, and taking them down again."""
+
+from contextlib import ExitStack
+from pathlib import Path
+
+from support.port import Port
+from support.process import run, wait_until
+
+CONFIGFS = Path("/sys/kernel/config")
+
+
+class Setup(ExitStack):
+    """Steps that are undone in reverse, as configfs demands."""
+
+    def modules(self, *names: str) -> None:
+        run("modprobe", "-a", *names)
+        self.callback(run, "rmmod", *names)
+        if CONFIGFS.exists() and not CONFIGFS.is_mount():
+            run("mount", "-t", "configfs", "configfs", CONFIGFS)
+
+    def folder(self, path: Path, **attributes: object) -> Path:
+        path.mkdir()
+        self.callback(path.rmdir)
+        for name, value in attributes.items():
+            (path / name).write_text(f"{value}\n")
+        return path
+
+    def link(self, path: Path, target: Path) -> None:
+        path.symlink_to(target)
+        self.callback(path.unlink)
+
+    def mount(self, *arguments: object) -> None:
+        run("mount", *arguments)
+        self.callback(run, "umount", arguments[-1])
+
+
+def serve_srp(setup: Setup, server: Port, client: Port, file: Path) -> None:
+    """Offers a file through ib_srpt, which the debug kernel does not have."""
+    def name(port: Port) -> str:
+        return port.gid.split(":", 4)[4]
+
+    setup.modules("ib_srpt", "target_core_file")
+    root = CONFIGFS / "target"
+    store = setup.folder(
+        setup.folder(root / "core/fileio_0") / "disk",
+        control=f"fd_dev_name={file},fd_dev_size={file.stat().st_size},"
+        "fd_buffered_io=1", enable=1)
+    port = setup.folder(setup.folder(root / "srpt") / name(server))
+    group = setup.folder(port / "tpgt_1")
+    lun = setup.folder(group / "lun/lun_0")
+    setup.link(lun / "disk", store)
+    rights = setup.folder(group / "acls" / name(client))
+    setup.link(setup.folder(rights / "lun_0") / "disk", lun)
+    (group / "enable").write_text("1")
+
+
+def umad_device(port: Port) -> str:
+    return next(f"/dev/infiniband/{path.name}"
+                for path in Path("/sys/class/infiniband_mad").glob("umad*")
+                if (path / "ibdev").read_text().strip() == port.device and
+                int((path / "port").read_text()) == port.number)
+
+
+def log_in_srp(setup: Setup, client: Port) -> Path:
+    """Finds the subnet's one SRP target, and returns its disk."""
+    run("modprobe", "sd_mod")
+    setup.modules("ib_srp")
+    target, = wait_until(
+        lambda: run("ibsrpdm", "-c", "-d", umad_device(client)),
+        "the SA to know of the target").splitlines()
+    Path("/sys/class/infiniband_srp", f"srp-{client.device}-{client.number}",
+         "add_target").write_text(target)
+    return wait_until(lambda: next(Path("/dev").glob("sd?"), None), "the disk")
