@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Writes a map in Graphviz's language. */
+#include <math.h>
+
+#include "cli/cli.h"
+#include "cli/map/map.h"
+#include "fabric/topology/rate.h"
+#include "host/port_names.h"
+
+#define CELLS_PER_ROW 12
+#define MAX_LABELLED_EDGES 40
+
+/* Beyond these, Graphviz's better layouts take minutes. */
+#define MAX_EDGES_FOR_DOT 1500
+#define MAX_BOXES_FOR_NEATO 400
+
+#define IDLE "#9aa5b1"
+#define IDLE_LIGHT "#dde2e7"
+#define BUSY "#1565c0"
+#define BUSY_LIGHT "#90caf9"
+#define WAITING "#f0a000"
+#define DOWN "#d32f2f"
+#define FAULTY "#ab47bc"
+
+/* As users' text must be for a label in HTML, and for a tooltip. */
+static void put_text(FILE *out, const char *text)
+{
+	char safe[4 * SURVEY_NAME_SIZE] = "";
+	FILE *buffer = fmemopen(safe, sizeof(safe) - 1, "w");
+
+	if (!buffer)
+		return;
+	cli_put_text(buffer, text, 0);
+	fclose(buffer);
+	for (const char *p = safe; *p; p++) {
+		if (*p == '\\')
+			fputs("\\\\", out);
+		else if (strchr("&<>\"[]", *p))
+			fprintf(out, "&#%d;", *p);
+		else
+			fputc(*p, out);
+	}
+}
+
+/* Of the busiest cable's load; traffic is too uneven for a linear scale. */
+static double weight(const struct map *map, double load)
+{
+	return load > 0 ? sqrt(load / map->most_load) : 0;
+}
+
+static const char *colour(const struct map *map, u32 port, double load,
+			  const char *idle)
+{
+	u8 state = map_state(map->survey, port);
+
+	if (state == IBA_PORT_DOWN)
+		return DOWN;
+	if (map_has_errors(map->survey, port))
+		return FAULTY;
+	if (state != IBA_PORT_ACTIVE)
+		return WAITING;
+	if (weight(map, load) > 0.5)
+		return BUSY;
+	return weight(map, load) > 0.1 ? BUSY_LIGHT : idle;
+}
+
+static bool has_odd_rate(const struct map *map, u32 port)
+{
+	struct topo_rate rate = map->survey->ports[port].rate;
+
+	return rate.width && !topo_rate_equal(rate, map->usual_rate);
+}
+
+static void put_tooltip(const struct map *map, u32 index, double load,
+			FILE *out)
+{
+	const struct survey *survey = map->survey;
+	const struct survey_port *port = &survey->ports[index];
+	char text[SURVEY_NAME_SIZE];
+
+	fputs(" tooltip=\"", out);
+	put_text(out, survey_port_name(survey, port, text));
+	fputs(" to ", out);
+	put_text(out,
+		 survey_port_name(survey, survey_peer(survey, port), text));
+	fprintf(out, ", %s", port_state_name(map_state(survey, index)));
+	if (port->rate.width)
+		fprintf(out, ", %s", topo_rate_name(port->rate, text));
+	fprintf(out, ", %sB/s\"", survey_number(load, text));
+}
+
+/* A cell for each host of a switch, with the port's number in it. */
+static void write_cells(const struct map *map, u32 index, FILE *out)
+{
+	const struct survey *survey = map->survey;
+	const struct survey_node *node = &survey->nodes[index];
+	u32 cells = 0;
+
+	for (u32 i = node->first_port; i < node->first_port + node->nr_ports;
+	     i++) {
+		const struct survey_port *peer =
+			survey_peer(survey, &survey->ports[i]);
+		double load = map_load(survey, i);
+		const char *fill;
+
+		if (!peer || !map->nodes[peer->node].folded)
+			continue;
+		if (!cells)
+			fputs("\n<tr><td><table border=\"0\" cellspacing=\"1\" cellpadding=\"0\"><tr>",
+			      out);
+		else if (cells % CELLS_PER_ROW == 0)
+			fputs("</tr><tr>", out);
+		cells++;
+		fill = colour(map, i, load, IDLE_LIGHT);
+		/* A cell has a tooltip only if it is a link. */
+		fprintf(out,
+			"\n<td fixedsize=\"true\" width=\"18\" height=\"14\" border=\"%d\" bgcolor=\"%s\" href=\"#\"",
+			has_odd_rate(map, i), fill);
+		put_tooltip(map, i, load, out);
+		fprintf(out,
+			"><font point-size=\"8\" color=\"%s\">%u</font></td>",
+			strcmp(fill, BUSY) && strcmp(fill, DOWN) ? "black" :
+								   "white",
+			survey->ports[i].number);
+	}
+	if (cells)
+		fputs("</tr></table></td></tr>", out);
+}
+
+static void write_box(const struct map *map, u32 index, FILE *out)
+{
+	static const char *const looks[] = {
+		[IBA_NODE_CA] = "style=\"filled,rounded\"",
+		[IBA_NODE_SWITCH] = "style=filled",
+		[IBA_NODE_ROUTER] = "style=filled shape=octagon",
+	};
+	const struct survey_node *node = &map->survey->nodes[index];
+	u16 lid = 0;
+
+	for (u32 i = 0; i < node->nr_ports && !lid; i++)
+		lid = map->survey->ports[node->first_port + i].lid;
+	fprintf(out,
+		"n%u [%s fillcolor=\"%s\" tooltip=\"GUID 0x%016llx, LID %u\"\n"
+		"label=<<table border=\"0\" cellspacing=\"0\" cellpadding=\"1\"><tr><td>",
+		index, looks[node->type],
+		node->card == SURVEY_NONE ? "white" : "#c8e6c9", node->guid,
+		lid);
+	if (node->card != SURVEY_NONE)
+		fprintf(out, "<b>weft_%u</b><br/>", node->card);
+	if (node->description[0])
+		put_text(out, node->description);
+	else
+		fprintf(out, "0x%016llx", node->guid);
+	fputs("</td></tr>", out);
+	write_cells(map, index, out);
+	fputs("</table>>];\n", out);
+}
+
+/* A crowded picture has no labels: its odd rates are dashed. */
+static bool is_crowded(const struct map *map)
+{
+	return map->nr_edges > MAX_LABELLED_EDGES;
+}
+
+static void put_edge_label(const struct map *map, const struct map_edge *edge,
+			   FILE *out)
+{
+	const struct survey_port *port = &map->survey->ports[edge->port];
+	char text[SURVEY_NAME_SIZE];
+
+	if (is_crowded(map))
+		return;
+	fputs(" label=\"", out);
+	if (edge->cables > 1)
+		fprintf(out, " %u cables", edge->cables);
+	if (has_odd_rate(map, edge->port))
+		fprintf(out, " %s", topo_rate_name(port->rate, text));
+	if (weight(map, edge->load) > 0.1)
+		fprintf(out, " %sB/s", survey_number(edge->load, text));
+	fputc('"', out);
+}
+
+static void write_edge(const struct map *map, const struct map_edge *edge,
+		       FILE *out)
+{
+	bool down = map_state(map->survey, edge->port) == IBA_PORT_DOWN;
+	double width = down || edge->has_errors ?
+			       2.5 :
+			       0.8 + 4 * weight(map, edge->load);
+
+	fprintf(out, "n%u -- n%u [color=\"%s\" penwidth=%d.%d", edge->from,
+		edge->to, colour(map, edge->port, edge->load, IDLE), (int)width,
+		(int)(10 * width) % 10);
+	if (down || (is_crowded(map) && has_odd_rate(map, edge->port)))
+		fputs(" style=dashed", out);
+	if (map->nodes[edge->from].column == map->nodes[edge->to].column)
+		fputs(" constraint=false", out);
+	else if (map->in_columns && is_crowded(map))
+		fputs(" tailport=e headport=w", out);
+	put_edge_label(map, edge, out);
+	put_tooltip(map, edge->port, edge->load, out);
+	fputs("];\n", out);
+}
+
+static void write_legend(const struct map *map, FILE *out)
+{
+	static const char *const keys[][2] = {
+		{ IDLE, "Active" },    { BUSY_LIGHT, "some load" },
+		{ BUSY, "most load" }, { WAITING, "not yet Active" },
+		{ FAULTY, "errors" },  { DOWN, "Down" },
+	};
+	char text[SURVEY_NAME_SIZE];
+
+	fputs("label=<<table border=\"0\" cellspacing=\"4\"><tr>\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		fprintf(out,
+			"<td width=\"16\" bgcolor=\"%s\"></td><td align=\"left\">%s</td>\n",
+			keys[i][0], keys[i][1]);
+	fprintf(out, "</tr><tr><td colspan=\"%zu\">", 2 * ARRAY_SIZE(keys));
+	if (map->usual_rate.width)
+		fprintf(out, "Links are %s unless marked. ",
+			topo_rate_name(map->usual_rate, text));
+	fprintf(out, "The busiest carries %sB/s.",
+		survey_number(map->most_load, text));
+	if (map->nr_boxes < map->survey->nr_nodes)
+		fputs("<br/>Each numbered cell is a port that leads to a host.",
+		      out);
+	fputs("</td></tr></table>>;\n", out);
+}
+
+static void write_layout(const struct map *map, FILE *out)
+{
+	if (map->in_columns && map->nr_edges <= MAX_EDGES_FOR_DOT)
+		fprintf(out,
+			"layout=dot; rankdir=LR; splines=%s; nodesep=0.12; ranksep=%u;\n",
+			is_crowded(map) ? "line" : "true",
+			min(1 + map->nr_edges / 100, 5U));
+	else
+		fprintf(out, "layout=%s; overlap=prism; sep=\"+16\";\n",
+			map->nr_boxes <= MAX_BOXES_FOR_NEATO ? "neato" :
+							       "sfdp");
+}
+
+void map_write_dot(const struct map *map, FILE *out)
+{
+	fputs("graph fabric {\n"
+	      "outputorder=edgesfirst; labelloc=t; pad=0.2; fontname=Helvetica; fontsize=11;\n"
+	      "node [shape=box fontname=Helvetica fontsize=11 height=0.2 margin=\"0.06,0.03\"];\n"
+	      "edge [fontname=Helvetica fontsize=9];\n",
+	      out);
+	write_layout(map, out);
+	write_legend(map, out);
+	for (u32 i = 0; i < map->survey->nr_nodes; i++)
+		if (!map->nodes[map->by_name[i]].folded)
+			write_box(map, map->by_name[i], out);
+	for (u32 i = 0; i < map->nr_edges; i++)
+		write_edge(map, &map->edges[i], out);
+	fputs("}\n", out);
+}

@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Fetches surveys of the running fabric, and compares them. */
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "base/sched.h"
+#include "cli/cli.h"
+#include "cli/survey.h"
+#include "host/control.h"
+
+static int read_survey(struct survey *survey, json_t *result, int memfd)
+{
+	json_int_t nodes, ports, time, named;
+	size_t nodes_size, size;
+
+	if (json_unpack(result, "{sI sI sI sI}", "nodes", &nodes, "ports",
+			&ports, "time", &time, "node", &named))
+		return cli_fail("the fabric's survey is incomplete");
+	nodes_size = nodes * sizeof(*survey->nodes);
+	size = nodes_size + ports * sizeof(*survey->ports);
+	survey->data = malloc(size + 1);
+	survey->per_second = calloc(ports + 1, sizeof(*survey->per_second));
+	if (!survey->data || !survey->per_second)
+		return cli_fail("out of memory");
+	if ((size_t)pread(memfd, survey->data, size, 0) != size)
+		return cli_fail("the fabric's survey is incomplete");
+
+	survey->nodes = survey->data;
+	survey->ports = (void *)((char *)survey->data + nodes_size);
+	survey->nr_nodes = nodes;
+	survey->nr_ports = ports;
+	survey->named = named;
+	survey->time = time;
+	return 0;
+}
+
+static int fetch(struct survey *survey, int fd, const char *node)
+{
+	int memfd = memfd_create("survey", MFD_CLOEXEC);
+	json_t *result;
+	int status;
+
+	if (memfd < 0)
+		return cli_fail("cannot make a memfd: %s", strerror(errno));
+	result = cli_call(fd, "survey",
+			  json_pack("{si so*}", "layout", SURVEY_LAYOUT, "node",
+				    node ? control_string(node) : NULL),
+			  memfd);
+	status = result ? read_survey(survey, result, memfd) : CLI_FAILED;
+	json_decref(result);
+	close(memfd);
+	return status;
+}
+
+static void compare_port(const struct survey_port *now,
+			 const struct survey_port *before, double seconds,
+			 double *per_second)
+{
+	for (int i = 0; i < SURVEY_NR_COUNTERS; i++) {
+		u64 growth = now->counters[i];
+
+		/* If it has fallen, it was reset on the way. */
+		if (growth >= before->counters[i])
+			growth -= before->counters[i];
+		per_second[i] = (double)growth / seconds;
+	}
+}
+
+/* Nodes keep their order: old ones drop out, and new ones come last. */
+static void compare(struct survey *now, const struct survey *before)
+{
+	double seconds = (double)(now->time - before->time) / NSEC_PER_SEC;
+	u32 next = 0;
+
+	for (u32 i = 0; i < before->nr_nodes && next < now->nr_nodes; i++) {
+		const struct survey_node *old = &before->nodes[i];
+		const struct survey_node *node = &now->nodes[next];
+
+		if (node->guid != old->guid || node->nr_ports != old->nr_ports)
+			continue;
+		for (u32 p = 0; p < node->nr_ports; p++)
+			compare_port(&now->ports[node->first_port + p],
+				     &before->ports[old->first_port + p],
+				     seconds,
+				     now->per_second[node->first_port + p]);
+		next++;
+	}
+}
+
+int survey_next(struct survey *survey, int fd, const char *node, double pause)
+{
+	struct timespec left = { .tv_sec = (time_t)pause };
+	struct survey before = *survey;
+	int status;
+
+	left.tv_nsec = (long)((pause - (double)left.tv_sec) * NSEC_PER_SEC);
+	while (nanosleep(&left, &left) && errno == EINTR)
+		;
+	*survey = (struct survey){};
+	status = fetch(survey, fd, node);
+	if (!status && survey->time > before.time)
+		compare(survey, &before);
+	survey_free(&before);
+	return status;
+}
+
+void survey_free(struct survey *survey)
+{
+	free(survey->per_second);
+	free(survey->data);
+	*survey = (struct survey){};
+}
+
+char *survey_node_name(const struct survey_node *node,
+		       char name[SURVEY_NAME_SIZE])
+{
+	if (node->card != SURVEY_NONE)
+		snprintf(name, SURVEY_NAME_SIZE, "weft_%u", node->card);
+	else if (node->description[0])
+		snprintf(name, SURVEY_NAME_SIZE, "%s", node->description);
+	else
+		snprintf(name, SURVEY_NAME_SIZE, "0x%016llx", node->guid);
+	return name;
+}
+
+char *survey_port_name(const struct survey *survey,
+		       const struct survey_port *port,
+		       char name[SURVEY_NAME_SIZE])
+{
+	size_t len = strlen(survey_node_name(&survey->nodes[port->node], name));
+
+	snprintf(name + len, SURVEY_NAME_SIZE - len, ":%u", port->number);
+	return name;
+}
+
+char *survey_number(double value, char text[SURVEY_NUMBER_SIZE])
+{
+	static const char *const prefixes[] = {
+		"", "k", "M", "G", "T", "P", "E"
+	};
+	size_t i = 0;
+
+	for (; value >= 999.5 && i + 1 < ARRAY_SIZE(prefixes); i++)
+		value /= 1000;
+	snprintf(text, SURVEY_NUMBER_SIZE, "%.*f%s",
+		 i ? (value < 99.95) + (value < 9.995) : 0, value, prefixes[i]);
+	return text;
+}

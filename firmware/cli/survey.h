@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What `weft map` and `weft top` look at: ports, and how busy they are. */
+#ifndef CLI_SURVEY_H
+#define CLI_SURVEY_H
+
+#include "host/survey.h"
+
+/* Starts out zeroed. */
+struct survey {
+	const struct survey_node *nodes;
+	const struct survey_port *ports;
+	/* By port: how fast each counter has grown since the last survey. */
+	double (*per_second)[SURVEY_NR_COUNTERS];
+	u32 nr_nodes;
+	u32 nr_ports;
+	u32 named; /* the node that was asked for, or SURVEY_NONE */
+	u64 time;
+	void *data;
+};
+
+/*
+ * Replaces @survey by one that is taken after @pause seconds. @fd is from
+ * cli_connect(), and @node a name or NULL. Returns an exit status.
+ */
+int survey_next(struct survey *survey, int fd, const char *node, double pause);
+void survey_free(struct survey *survey);
+
+static inline const struct survey_port *
+survey_peer(const struct survey *survey, const struct survey_port *port)
+{
+	return port->peer == SURVEY_NONE ? NULL : &survey->ports[port->peer];
+}
+
+#define SURVEY_NAME_SIZE (IBA_DESCRIPTION_SIZE + sizeof(":255"))
+
+/* These return @name. A node is weft_N, or its description, or its GUID. */
+char *survey_node_name(const struct survey_node *node,
+		       char name[SURVEY_NAME_SIZE]);
+char *survey_port_name(const struct survey *survey,
+		       const struct survey_port *port,
+		       char name[SURVEY_NAME_SIZE]);
+
+/* Three digits and an SI prefix, as in "12.3M". Returns @text. */
+#define SURVEY_NUMBER_SIZE 8
+char *survey_number(double value, char text[SURVEY_NUMBER_SIZE]);
+
+#endif /* CLI_SURVEY_H */

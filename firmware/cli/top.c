@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* `weft top`: live traffic, waits and errors, by port. */
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/survey.h"
+#include "fabric/topology/rate.h"
+#include "host/control.h"
+#include "host/port_names.h"
+
+#define HEADING_LINES 3
+#define NUMBER_WIDTH 6
+#define LINK_WIDTH 8
+#define MIN_NAME_WIDTH 9
+
+enum order {
+	BY_TRAFFIC,
+	BY_WAITS,
+	BY_ERRORS,
+	NR_ORDERS
+};
+
+static const char *const order_names[] = { "traffic", "waits", "errors" };
+
+static const struct column {
+	const char *heading; /* or NULL, for JSON only */
+	const char *key;
+	enum survey_counter counter;
+	bool total; /* rather than per second */
+} columns[] = {
+	{ "TX B/s", "xmit_bytes_per_second", SURVEY_XMIT_BYTES, false },
+	{ "RX B/s", "rcv_bytes_per_second", SURVEY_RCV_BYTES, false },
+	{ "TX p/s", "xmit_packets_per_second", SURVEY_XMIT_PACKETS, false },
+	{ NULL, "rcv_packets_per_second", SURVEY_RCV_PACKETS, false },
+	{ "WAIT/s", "waits_per_second", SURVEY_WAITS, false },
+	{ "DROPS", "discards", SURVEY_DISCARDS, true },
+	{ "ERRORS", "errors", SURVEY_ERRORS, true },
+};
+
+struct row {
+	double scores[NR_ORDERS]; /* the one to sort by comes first */
+	u32 port;
+};
+
+struct top {
+	struct survey survey;
+	enum order order;
+	u32 limit; /* 0 is as many as fit */
+	bool json;
+	bool screen;
+	struct row *rows;
+	u32 nr_rows;
+	u32 nr_active;
+};
+
+static double value_of(const struct survey *survey, u32 port,
+		       const struct column *column)
+{
+	if (column->total)
+		return (double)survey->ports[port].counters[column->counter];
+	return survey->per_second[port][column->counter];
+}
+
+static int compare_rows(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	for (int i = 0; i < NR_ORDERS; i++)
+		if (a->scores[i] != b->scores[i])
+			return a->scores[i] > b->scores[i] ? -1 : 1;
+	return a->port < b->port ? -1 : 1;
+}
+
+static int sort_rows(struct top *top)
+{
+	const struct survey *survey = &top->survey;
+
+	free(top->rows);
+	top->rows = calloc(survey->nr_ports + 1, sizeof(*top->rows));
+	if (!top->rows)
+		return cli_fail("out of memory");
+	top->nr_rows = 0;
+	top->nr_active = 0;
+
+	for (u32 i = 0; i < survey->nr_ports; i++) {
+		const struct survey_port *port = &survey->ports[i];
+		const double *speed = survey->per_second[i];
+		const double scores[NR_ORDERS] = {
+			speed[SURVEY_XMIT_BYTES] + speed[SURVEY_RCV_BYTES],
+			speed[SURVEY_WAITS],
+			(double)port->counters[SURVEY_ERRORS] +
+				(double)port->counters[SURVEY_DISCARDS],
+		};
+		struct row *row = &top->rows[top->nr_rows];
+
+		if (port->peer == SURVEY_NONE ||
+		    (survey->named != SURVEY_NONE &&
+		     survey->named != port->node))
+			continue;
+		for (unsigned int n = 0; n < NR_ORDERS; n++)
+			row->scores[n] = scores[(top->order + n) % NR_ORDERS];
+		row->port = i;
+		top->nr_rows++;
+		top->nr_active += port->state == IBA_PORT_ACTIVE;
+	}
+	qsort(top->rows, top->nr_rows, sizeof(*top->rows), compare_rows);
+	return 0;
+}
+
+static json_t *row_to_json(const struct survey *survey, u32 index)
+{
+	const struct survey_port *port = &survey->ports[index];
+	char name[SURVEY_NAME_SIZE], peer[SURVEY_NAME_SIZE];
+	const struct survey_node *node = &survey->nodes[port->node];
+	char rate[TOPO_RATE_SIZE];
+	json_t *row;
+
+	survey_port_name(survey, survey_peer(survey, port), peer);
+	row = json_pack(
+		"{so so si si so ss ss?}", "node",
+		control_string(survey_node_name(node, name)), "guid",
+		json_sprintf("0x%016llx", node->guid), "port", port->number,
+		"lid", port->lid, "peer", control_string(peer), "state",
+		port_state_name(port->state), "rate",
+		port->rate.width ? topo_rate_name(port->rate, rate) : NULL);
+	for (const struct column *it = columns;
+	     it < columns + ARRAY_SIZE(columns); it++) {
+		u64 total = min_t(u64, port->counters[it->counter], INT64_MAX);
+
+		json_object_set_new(
+			row, it->key,
+			it->total ? json_integer((json_int_t)total) :
+				    json_real(value_of(survey, index, it)));
+	}
+	return row;
+}
+
+static void print_json(const struct top *top, u32 count)
+{
+	json_t *ports = json_array(), *sample;
+
+	for (u32 i = 0; i < count; i++)
+		json_array_append_new(ports, row_to_json(&top->survey,
+							 top->rows[i].port));
+	sample = json_pack("{so}", "ports", ports);
+	json_dumpf(sample, stdout, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(6));
+	putchar('\n');
+	json_decref(sample);
+}
+
+/* A name that is too long keeps its end, which has the port. */
+static void put_name(const char *name, int width)
+{
+	if (cli_text_width(name) > width) {
+		putchar('<');
+		width--;
+		while (cli_text_width(name) > width || (*name & 0xc0) == 0x80)
+			name++;
+	}
+	cli_put_text(stdout, name, width);
+	putchar(' ');
+}
+
+static void print_row(const struct survey *survey, u32 index, int name_width)
+{
+	const struct survey_port *port = &survey->ports[index];
+	char text[SURVEY_NAME_SIZE];
+
+	put_name(survey_port_name(survey, port, text), name_width);
+	put_name(survey_port_name(survey, survey_peer(survey, port), text),
+		 name_width);
+	printf("%-*s", LINK_WIDTH,
+	       port->state == IBA_PORT_ACTIVE ?
+		       topo_rate_name(port->rate, text) :
+	       port->state == IBA_PORT_INIT ? "Init" :
+					      port_state_name(port->state));
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		if (columns[i].heading)
+			printf(" %*s", NUMBER_WIDTH,
+			       survey_number(value_of(survey, index,
+						      &columns[i]),
+					     text));
+	putchar('\n');
+}
+
+static int widest_name(const struct top *top, u32 count)
+{
+	const struct survey *survey = &top->survey;
+	int width = MIN_NAME_WIDTH;
+
+	for (u32 i = 0; i < 2 * count; i++) {
+		const struct survey_port *port =
+			&survey->ports[top->rows[i / 2].port];
+		char name[SURVEY_NAME_SIZE];
+
+		survey_port_name(
+			survey, i % 2 ? survey_peer(survey, port) : port, name);
+		width = max(width, cli_text_width(name));
+	}
+	return width;
+}
+
+static void print_table(const struct top *top, u32 count)
+{
+	int fixed = LINK_WIDTH + 2, width;
+	struct winsize size = {};
+
+	if (top->screen) {
+		ioctl(STDOUT_FILENO, TIOCGWINSZ, &size);
+		fputs("\033[H\033[J", stdout);
+	}
+	if (size.ws_row > HEADING_LINES && !top->limit)
+		count = min_t(u32, count, size.ws_row - HEADING_LINES);
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		fixed += columns[i].heading ? NUMBER_WIDTH + 1 : 0;
+	width = widest_name(top, count);
+	if (size.ws_col)
+		width = min(width,
+			    max((size.ws_col - fixed) / 2, MIN_NAME_WIDTH));
+
+	printf("%u cabled ports, %u Active; by %s\n", top->nr_rows,
+	       top->nr_active, order_names[top->order]);
+	printf("%-*s %-*s %-*s", width, "PORT", width, "PEER", LINK_WIDTH,
+	       "LINK");
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		if (columns[i].heading)
+			printf(" %*s", NUMBER_WIDTH, columns[i].heading);
+	putchar('\n');
+	for (u32 i = 0; i < count; i++)
+		print_row(&top->survey, top->rows[i].port, width);
+}
+
+static enum order read_order(const char *name)
+{
+	for (int order = 0; order < NR_ORDERS; order++)
+		if (!name || !strcmp(name, order_names[order]))
+			return order;
+	cli_misuse("--sort takes traffic, waits or errors, not '%s'", name);
+}
+
+static int top_run(const struct cli_args *args)
+{
+	struct top top = {
+		.order = read_order(cli_value(args, "sort")),
+		.limit = cli_number(args, "limit", 1, U32_MAX, 0),
+		.json = cli_flag(args, "json"),
+		.screen = !cli_flag(args, "json") && isatty(STDOUT_FILENO),
+	};
+	u64 left =
+		cli_number(args, "count", 1, U64_MAX, top.screen ? U64_MAX : 1);
+	double interval = cli_real(args, "interval", 0.01, 3600, 1);
+	int fd = cli_connect(), status;
+
+	if (fd < 0)
+		return CLI_FAILED;
+	status = survey_next(&top.survey, fd, args->operands[0], 0);
+	while (!status && left-- && !ferror(stdout)) {
+		u32 count;
+
+		status =
+			survey_next(&top.survey, fd, args->operands[0], interval) ?:
+				sort_rows(&top);
+		if (status)
+			break;
+		count = min(top.nr_rows, top.limit ?: U32_MAX);
+		if (top.json)
+			print_json(&top, count);
+		else
+			print_table(&top, count);
+		fflush(stdout);
+	}
+	free(top.rows);
+	survey_free(&top.survey);
+	close(fd);
+	return status;
+}
+
+static const struct cli_option top_options[] = {
+	{ "sort", "KEY", "by traffic (the default), waits or errors" },
+	{ "limit", "N", "show only the first N ports" },
+	{ "interval", "SECONDS", "the time between samples (default 1)" },
+	{ "count", "N", "stop after N samples" },
+	CLI_OPTION_JSON,
+	{}
+};
+
+static const struct cli_command top_command = {
+	.name = "top",
+	.operands = "[NODE]",
+	.summary = "show traffic, waits and errors by port",
+	.details =
+		"On a terminal it runs until Ctrl-C; elsewhere it prints one sample. DROPS and\n"
+		"ERRORS are totals since the counters were reset. JSON is one line a sample.\n",
+	.options = top_options,
+	.max_operands = 1,
+	.run = top_run,
+};
+CLI_COMMAND(top_command);
