@@ -60,7 +60,8 @@ static void send_resync(struct task *task)
 	    tp_stall(conn->port, conn->path.sl, task))
 		return;
 
-	tp_conn_packet(conn, &out, IBA_RESYNC, 0, req->next);
+	/* It is for no QP, and 0 would make it a stray SMP. */
+	tp_conn_packet(conn, &out, IBA_RESYNC, IBA_24_BITS, req->next);
 	tp_packet_put32(&out, 0);
 	tp_packet_put32(&out, eec->resync_qp);
 	out.pkt.bth.psn |= cpu_to_be32(IBA_BTH_ACK_REQ);

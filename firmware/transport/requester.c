@@ -160,8 +160,12 @@ static u8 start_message(struct tp_qp *qp, const struct tp_wqe *wqe)
 	struct tp_conn *conn;
 
 	if (qp->type == WEFT_QPT_RD) {
-		u8 status = tp_eec_acquire(qp, le32_to_cpu(wqe->head.eec));
+		u8 status;
 
+		/* QP0 would not even refuse, which would cost all the EEC. */
+		if (!(le32_to_cpu(wqe->head.remote_qpn) & IBA_24_BITS))
+			return WEFT_WC_LOC_QP_OP_ERR;
+		status = tp_eec_acquire(qp, le32_to_cpu(wqe->head.eec));
 		if (status)
 			return status;
 	}
