@@ -7,6 +7,7 @@
 #include "cli/sim.h"
 #include "fabric/fabric.h"
 #include "host/control.h"
+#include "host/disk_file.h"
 #include "host/process.h"
 #include "host/slot.h"
 #include "host/topology_file.h"
@@ -45,6 +46,23 @@ static void read_options(struct up *up, const struct cli_args *args)
 		cli_misuse("--sim has no cards, so no --attach and no --ports");
 }
 
+static int create_fabric(struct up *up, const struct topology *topo)
+{
+	struct host *host = &up->host;
+
+	for (u32 i = 0; i < topo->num_notes; i++)
+		cli_warn("%s", topo->notes[i]);
+	host->fabric = fabric_create(topo, &up->config);
+	if (!host->fabric)
+		return cli_fail("not enough memory for this fabric");
+	if (disk_file_attach_all(host, topo)) {
+		cli_fail("%s", host->fabric->error);
+		fabric_destroy(host->fabric);
+		return CLI_FAILED;
+	}
+	return 0;
+}
+
 static int build_fabric(struct up *up)
 {
 	struct topology topo = {};
@@ -55,14 +73,8 @@ static int build_fabric(struct up *up)
 		status = cli_fail("%s", topo.error);
 	else if (!up->sim)
 		status = cli_cards_prepare(topo.num_attached);
-
-	if (!status) {
-		for (u32 i = 0; i < topo.num_notes; i++)
-			cli_warn("%s", topo.notes[i]);
-		up->host.fabric = fabric_create(&topo, &up->config);
-		if (!up->host.fabric)
-			status = cli_fail("not enough memory for this fabric");
-	}
+	if (!status)
+		status = create_fabric(up, &topo);
 	topo_free(&topo);
 	return status;
 }
