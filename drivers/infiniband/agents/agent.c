@@ -136,6 +136,25 @@ void *agent_data(const struct agent_call *call)
 	return state ? state->data : NULL;
 }
 
+struct agent_ports agent_visible_ports(const struct agent_call *call)
+{
+	if (call->port == AGENT_ANNEX_PORT)
+		return (struct agent_ports){ call->port, call->port };
+	return (struct agent_ports){ 1, min_t(u8, call->node->nr_ports,
+					      AGENT_ANNEX_PORT - 1) };
+}
+
+int agent_named_port(const struct agent_call *call, u32 number)
+{
+	struct agent_ports ports = agent_visible_ports(call);
+
+	if (!number || number == call->port)
+		return call->port;
+	if (number > ports.last - ports.first + 1)
+		return -EINVAL;
+	return (int)(ports.first + number - 1);
+}
+
 u16 agent_lid(struct agent_node *node, u8 port)
 {
 	struct iba_port_status status;

@@ -127,6 +127,30 @@ static inline unsigned int agent_last_end_port(const struct agent_node *node)
 	return agent_end_port(node, node->nr_ports);
 }
 
+/*
+ * The architecture reserves port number 255, and opensm hangs on a node that
+ * claims to have so many. So to a manager a CA's port 255 is port 1 of a second
+ * node in the same system, whose node GUID is the port's GUID.
+ */
+#define AGENT_ANNEX_PORT 255
+
+/* The number by which a manager knows @port. */
+static inline u8 agent_public_port(u8 port)
+{
+	return port == AGENT_ANNEX_PORT ? 1 : port;
+}
+
+/* Ports @first to @last. */
+struct agent_ports {
+	unsigned int first;
+	unsigned int last;
+};
+
+/* The physical ports of the node that the sender of a request sees. */
+struct agent_ports agent_visible_ports(const struct agent_call *call);
+/* The port that a request means by @number, 0 being its own; or -EINVAL. */
+int agent_named_port(const struct agent_call *call, u32 number);
+
 /* These two allocate, and return NULL if they cannot. */
 struct agent_state *agent_state(struct agent_node *node, u8 port,
 				enum iba_agent agent);

@@ -94,27 +94,21 @@ static const struct pma_layout pma_layouts[] = {
 
 static_assert(IBA_NR_PORT_COUNTERS <= IBA_COUNTER_BATCH, "one batch");
 
-/* On a node that has a port 255, that number means the port. */
-static bool pma_has_all_ports(const struct agent_node *node)
-{
-	return node->nr_ports < IBA_PM_ALL_PORTS;
-}
-
-int pma_select_ports(const struct agent_call *call, struct pma_ports *ports)
+int pma_select_ports(const struct agent_call *call, struct agent_ports *ports)
 {
 	const struct iba_pm_select *select = call->in;
-	u8 port = select->port ? select->port : call->port;
+	int port = agent_named_port(call, select->port);
 
-	if (port == IBA_PM_ALL_PORTS && pma_has_all_ports(call->node))
-		*ports = (struct pma_ports){ 1, call->node->nr_ports };
-	else if (agent_has_port(call->node, port))
-		*ports = (struct pma_ports){ port, port };
+	if (select->port == IBA_PM_ALL_PORTS)
+		*ports = agent_visible_ports(call);
+	else if (port >= 0)
+		*ports = (struct agent_ports){ port, port };
 	else
 		return IBA_STATUS_BAD_VALUE;
 	return 0;
 }
 
-int pma_sum(struct agent_node *node, const struct pma_ports *ports,
+int pma_sum(struct agent_node *node, const struct agent_ports *ports,
 	    enum iba_counter first, unsigned int count, u64 *sums)
 {
 	u64 values[IBA_COUNTER_BATCH];
@@ -133,7 +127,7 @@ int pma_sum(struct agent_node *node, const struct pma_ports *ports,
 }
 
 static int pma_open(const struct agent_call *call,
-		    const struct pma_layout **layout, struct pma_ports *ports)
+		    const struct pma_layout **layout, struct agent_ports *ports)
 {
 	if (call->attribute == IBA_PM_VL_CONGESTION &&
 	    !agent_is_switch(call->node))
@@ -165,7 +159,7 @@ static int pma_get_counters(struct agent_call *call)
 	const struct pma_layout *layout;
 	u64 values[IBA_COUNTER_BATCH];
 	const struct pma_field *field;
-	struct pma_ports ports;
+	struct agent_ports ports;
 	int result;
 
 	*select = *(const struct iba_pm_select *)call->in;
@@ -206,7 +200,7 @@ static int pma_clear_counters(struct agent_call *call)
 	struct agent_node *node = call->node;
 	const struct pma_layout *layout;
 	const struct pma_field *field;
-	struct pma_ports ports;
+	struct agent_ports ports;
 	u32 mask = 0;
 	int result;
 
@@ -224,19 +218,7 @@ static int pma_clear_counters(struct agent_call *call)
 	return result;
 }
 
-static int pma_get_class_port_info(struct agent_call *call)
-{
-	struct iba_class_port_info *info = call->out;
-	int result = agent_get_class_port_info(call);
-
-	if (pma_has_all_ports(call->node))
-		info->cap_mask |= cpu_to_be16(IBA_PM_CAP_ALL_PORTS);
-	return result;
-}
-
 static const struct agent_attribute pma_attributes[] = {
-	{ IBA_ATTR_CLASS_PORT_INFO, pma_get_class_port_info,
-	  agent_set_class_port_info },
 	{ IBA_PM_COUNTERS, pma_get_counters, pma_clear_counters },
 	{ IBA_PM_COUNTERS_EXT, pma_get_counters, pma_clear_counters },
 	{ IBA_PM_RCV_ERROR_DETAILS, pma_get_counters, pma_clear_counters },
@@ -258,8 +240,9 @@ const struct agent_class agent_pma = {
 	.agent = IBA_AGENT_PMA,
 	.mgmt_class = IBA_CLASS_PERF,
 	.cap_mask = IBA_CPI_CAP_TRAPS | IBA_CPI_CAP_NOTICES |
-		    IBA_CPI_CAP_MASK2 | IBA_PM_CAP_EXTENDED |
-		    IBA_PM_CAP_XMIT_WAIT | IBA_PM_CAP_QP1_DROPPED,
+		    IBA_CPI_CAP_MASK2 | IBA_PM_CAP_ALL_PORTS |
+		    IBA_PM_CAP_EXTENDED | IBA_PM_CAP_XMIT_WAIT |
+		    IBA_PM_CAP_QP1_DROPPED,
 	.cap_mask2 = IBA_PM_CAP2_EXTENDED_ERRORS,
 	.data_size = sizeof(struct pma_sampler),
 	.attributes = pma_attributes,

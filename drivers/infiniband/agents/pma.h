@@ -7,24 +7,18 @@
 
 #include "class.h"
 
-/* Ports @first to @last. */
-struct pma_ports {
-	unsigned int first;
-	unsigned int last;
-};
-
 /* An end port's one sampling mechanism. */
 struct pma_sampler {
 	struct iba_pm_samples_control control;
-	struct pma_ports ports;
+	struct agent_ports ports;
 	u64 deadline;
 	/* The counters at the start while running, and then the results. */
 	u64 values[IBA_PM_SAMPLE_COUNTERS];
 };
 
 /* pma.c */
-int pma_select_ports(const struct agent_call *call, struct pma_ports *ports);
-int pma_sum(struct agent_node *node, const struct pma_ports *ports,
+int pma_select_ports(const struct agent_call *call, struct agent_ports *ports);
+int pma_sum(struct agent_node *node, const struct agent_ports *ports,
 	    enum iba_counter first, unsigned int count, u64 *sums);
 
 /* pma_sample.c */

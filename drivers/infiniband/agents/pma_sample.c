@@ -95,7 +95,7 @@ int pma_set_samples_control(struct agent_call *call)
 {
 	const struct iba_pm_samples_control *control = call->in;
 	struct pma_sampler *sampler = agent_data(call);
-	struct pma_ports ports;
+	struct agent_ports ports;
 	int result;
 
 	if (!sampler)

@@ -14,6 +14,7 @@ static int sma_get_description(struct agent_call *call)
 static int sma_get_node_info(struct agent_call *call)
 {
 	struct agent_node *node = call->node;
+	struct agent_ports ports = agent_visible_ports(call);
 	struct iba_node_info *info = call->out;
 
 	if (call->modifier)
@@ -22,14 +23,16 @@ static int sma_get_node_info(struct agent_call *call)
 	info->base_version = IBA_MAD_BASE_VERSION;
 	info->class_version = 1;
 	info->node_type = node->type;
-	info->nr_ports = node->nr_ports;
+	info->nr_ports = ports.last - ports.first + 1;
 	info->system_guid = cpu_to_be64(node->system_guid);
-	info->node_guid = cpu_to_be64(node->guid);
 	info->port_guid = cpu_to_be64(agent_port_guid(node, call->port));
+	info->node_guid = call->port == AGENT_ANNEX_PORT ?
+				  info->port_guid :
+				  cpu_to_be64(node->guid);
 	info->partition_cap = cpu_to_be16(node->pkey_entries);
 	info->device_id = cpu_to_be16(node->device_id);
 	info->revision = cpu_to_be32(node->revision);
-	info->local_port = call->request->port;
+	info->local_port = agent_public_port(call->request->port);
 	put_unaligned_be24(node->vendor_id, info->vendor_id);
 	return 0;
 }

@@ -26,13 +26,12 @@ struct sma_port {
 
 static int sma_open_port(struct agent_call *call, struct sma_port *port)
 {
-	u32 number = FIELD_GET(SMA_MODIFIER_PORT, call->modifier);
+	int number = agent_named_port(call, FIELD_GET(SMA_MODIFIER_PORT,
+						      call->modifier));
 	struct agent_node *node = call->node;
 
-	if (!number)
-		number = call->port;
-	if (!agent_has_port(node, number))
-		return IBA_STATUS_BAD_VALUE;
+	if (number < 0)
+		return number;
 
 	port->number = number;
 	port->end = NULL;
@@ -141,7 +140,7 @@ static int sma_put_port_info(const struct agent_call *call,
 {
 	struct iba_port_info *info = call->out;
 
-	info->local_port = call->request->port;
+	info->local_port = agent_public_port(call->request->port);
 	sma_put_link(info, port);
 	if (port->end)
 		sma_put_end_port(call, info, port);

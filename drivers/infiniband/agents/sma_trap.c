@@ -124,7 +124,7 @@ static void sma_trap_threshold(struct agent_node *node, u8 port, u16 trap)
 		agent_generic_notice(IBA_NOTICE_URGENT, trap);
 
 	notice.port.lid = cpu_to_be16(agent_lid(node, port));
-	notice.port.port = port;
+	notice.port.port = agent_public_port(port);
 	sma_notify(node, port, &notice);
 }
 

@@ -11,7 +11,9 @@ static void vendor_event(struct agent_node *node,
 			 const struct agent_event *event)
 {
 	struct iba_notice notice = { .generic_type = IBA_NOTICE_INFO };
-	struct iba_vendor_link_notice link = { .port = event->port };
+	struct iba_vendor_link_notice link = {
+		.port = agent_public_port(event->port),
+	};
 	struct iba_port_status status;
 	struct iba_port_config config;
 

@@ -151,12 +151,6 @@ static int write_table(struct agent_node *node, u8 port, void *data)
 	if (!block_exists(block, port))
 		return -EINVAL;
 
-	if (block->table == IBA_TABLE_GUID && !block->block)
-		memcpy(block->data,
-		       node_end_port(container_of(node, struct node, agent),
-				     port)
-			       ->guids,
-		       sizeof(__be64));
 	return node->ops->write_table(node, block->table, port,
 				      le16_to_cpu(block->block), block->data);
 }
