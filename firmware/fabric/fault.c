@@ -253,3 +253,32 @@ void fault_remove_all(struct fabric *fabric, const struct link_port *port)
 		if (!port || cable_joins(port, fault->port))
 			fault_remove(fault);
 }
+
+void fault_end_flaps(struct fabric *fabric, const struct link_port *port)
+{
+	struct fault *fault;
+
+	list_for_each_entry(fault, &fabric->faults, node) {
+		if (fault->spec.kind != FAULT_FLAP ||
+		    !cable_joins(port, fault->port))
+			continue;
+		timer_stop(sched_of(fault), &fault->timer);
+		fault->ended = true;
+		fault->out = false;
+	}
+}
+
+int fault_reboot(struct fabric *fabric, struct node *node, u64 time)
+{
+	const struct fault_spec once = { .kind = FAULT_FLAP,
+					 .count = 1,
+					 .time = time };
+	struct link_port *link;
+
+	node_for_each_link(link, node)
+		if (link->peer && !link->pulled &&
+		    !fault_add(fabric, link, &once))
+			return -ENOMEM;
+	node_reboot(node);
+	return 0;
+}

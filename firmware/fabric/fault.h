@@ -82,6 +82,12 @@ void fault_remove(struct fault *fault);
 /* Removes the faults of @port's cable, or all if @port is NULL. */
 void fault_remove_all(struct fabric *fabric, const struct link_port *port);
 
+/* Ends the flapping of @port's cable, which stays as it is, in or out. */
+void fault_end_flaps(struct fabric *fabric, const struct link_port *port);
+
+/* Reboots a node, and keeps its links down for @time. */
+int fault_reboot(struct fabric *fabric, struct node *node, u64 time);
+
 /* What the faults of a cable do to one packet. */
 struct fault_effect {
 	u64 delay; /* later packets stay behind */

@@ -10,6 +10,7 @@
 
 #include <stdlib.h>
 
+#include "fabric/subnets.h"
 #include "network/router.h"
 
 #define ROUTE_CACHE_BITS 10
@@ -17,8 +18,6 @@
 /* A search visits every node. What it finds, or does not, holds this long. */
 #define ROUTE_LIFE_NS NSEC_PER_SEC
 #define NO_ROUTE_LIFE_NS (10 * NSEC_PER_MSEC)
-
-#define MAX_SUBNETS 256
 
 struct route {
 	const struct node *router;
@@ -77,7 +76,7 @@ static unsigned int add_ways(struct way *ways, unsigned int count,
 
 		while (seen < count && ways[seen].prefix != prefix_of(port))
 			seen++;
-		if (seen == count && count < MAX_SUBNETS && is_usable(port))
+		if (seen == count && count < SUBNETS_MAX && is_usable(port))
 			ways[count++] = (struct way){ prefix_of(port), port };
 	}
 	return count;
@@ -86,7 +85,7 @@ static unsigned int add_ways(struct way *ways, unsigned int count,
 /* Breadth first, from the destination back to the router. */
 static void search(const struct fabric *fabric, struct route *route)
 {
-	struct way ways[MAX_SUBNETS];
+	struct way ways[SUBNETS_MAX];
 	unsigned int count = 1;
 
 	route->out = NULL;

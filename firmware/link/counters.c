@@ -223,8 +223,8 @@ void link_overruns(struct link_port *port, u32 count)
 				 count / threshold, LINK_EVENT_OVERRUN);
 }
 
-void link_watchdog(struct link_port *port)
+void link_watchdog(struct link_port *port, u32 count)
 {
-	link_count(port, IBA_CNT_LINK_RECOVERIES, 1);
+	link_count(port, IBA_CNT_LINK_RECOVERIES, count);
 	port->event(port, LINK_EVENT_WATCHDOG, NULL);
 }

@@ -148,7 +148,7 @@ void link_set_counter(struct link_port *port, enum iba_counter counter,
 /* Has @count errors of a kind happen, with all that follows from them. */
 void link_phy_errors(struct link_port *port, u32 count);
 void link_overruns(struct link_port *port, u32 count);
-void link_watchdog(struct link_port *port);
+void link_watchdog(struct link_port *port, u32 count);
 
 /* Makes the port give its peer no credit on these VLs. Returns 0 or -ENOMEM. */
 int link_withhold_credits(struct link_port *port, u16 vls);

@@ -25,7 +25,8 @@ static void test_nth_packet(void **state)
 	struct fault *fault;
 
 	bed_start("star:2", NULL);
-	fault = bed_fault("host0", (struct fault_spec){ .skip = 2, .count = 1 });
+	fault = bed_fault("host0",
+			  (struct fault_spec){ .skip = 2, .count = 1 });
 	send_some(5);
 	check_order("0134");
 	assert_true(fault->ended);

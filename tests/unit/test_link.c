@@ -103,7 +103,8 @@ static void check_every_length(const struct fabric_config *config)
 
 	bed_start("star:2", config);
 	probe = bed_probe("host1");
-	for (unsigned int len = 0; len <= IBA_MAX_MTU; len += len < 9 ? 1 : 61) {
+	for (unsigned int len = 0; len <= IBA_MAX_MTU;
+	     len += len < 9 ? 1 : 61) {
 		u32 psn = bed_probe("host0")->next_psn;
 
 		bed_send("host0", "host1", len);

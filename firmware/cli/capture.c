@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* `weft capture`: writes the packets that pass a port as a pcap file. */
+#include <pcap/pcap.h>
+#include <signal.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "base/sched.h"
+#include "cli/change.h"
+#include "host/capture.h"
+#include "link/packet.h"
+
+/* Wireshark reads InfiniBand only from within an Endace (ERF) record. */
+#define ERF_TYPE_INFINIBAND 21
+#define ERF_VARYING_LENGTH 0x04 /* the low bits are an interface's number */
+
+struct erf_record {
+	__le64 time; /* seconds, with 32 bits after the point */
+	u8 type;
+	u8 flags;
+	__be16 record_len;
+	__be16 lost;
+	__be16 wire_len;
+	u8 bytes[PACKET_MAX_WIRE];
+} __packed;
+
+struct recorder {
+	FILE *stream; /* from the fabric */
+	pcap_dumper_t *dumper;
+	const char *path;
+	u64 limit;
+	u64 written;
+	u64 missed;
+};
+
+static int stream_fd = -1;
+
+/* The fabric answers with what it still holds, and then ends the stream. */
+static void ask_to_stop(int signal_number)
+{
+	shutdown(stream_fd, SHUT_WR);
+}
+
+static void catch_signals(void)
+{
+	const struct sigaction action = {
+		.sa_handler = ask_to_stop,
+		.sa_flags = SA_RESTART | SA_RESETHAND,
+	};
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	sigaction(SIGHUP, &action, NULL);
+	signal(SIGPIPE, SIG_IGN);
+}
+
+static void write_packet(struct recorder *recorder,
+			 const struct capture_record *record,
+			 struct erf_record *erf)
+{
+	const size_t header = offsetof(struct erf_record, bytes);
+	u64 seconds = record->time / NSEC_PER_SEC;
+	u64 ns = record->time % NSEC_PER_SEC;
+	const struct pcap_pkthdr pcap = {
+		.ts = { (time_t)seconds, (long)(ns / NSEC_PER_USEC) },
+		.caplen = header + record->len,
+		.len = header + record->wire_len,
+	};
+
+	erf->time = cpu_to_le64(seconds << 32 | (ns << 32) / NSEC_PER_SEC);
+	erf->type = ERF_TYPE_INFINIBAND;
+	erf->flags = ERF_VARYING_LENGTH | !!record->inbound;
+	erf->record_len = cpu_to_be16(pcap.caplen);
+	erf->lost = cpu_to_be16(
+		min_t(u64, record->missed - recorder->missed, U16_MAX));
+	erf->wire_len = cpu_to_be16(record->wire_len);
+	pcap_dump((u8 *)recorder->dumper, &pcap, (const u8 *)erf);
+	recorder->written++;
+}
+
+static int copy_packets(struct recorder *recorder)
+{
+	struct capture_record record;
+	struct erf_record erf;
+
+	/* Whoever reads along sees each packet at once. */
+	while (!pcap_dump_flush(recorder->dumper)) {
+		if (recorder->written == recorder->limit)
+			return 0;
+		if (fread(&record, sizeof(record), 1, recorder->stream) != 1 ||
+		    record.len > sizeof(erf.bytes) ||
+		    fread(erf.bytes, 1, record.len, recorder->stream) !=
+			    record.len)
+			return cli_fail("the fabric broke the capture off");
+		if (record.len)
+			write_packet(recorder, &record, &erf);
+		recorder->missed = record.missed;
+		if (!record.len)
+			return 0;
+	}
+	if (errno == EPIPE)
+		return 0;
+	return cli_fail("cannot write %s: %s", recorder->path, strerror(errno));
+}
+
+static int record_to_file(struct recorder *recorder, const char *port)
+{
+	pcap_t *pcap = pcap_open_dead(DLT_ERF, U16_MAX);
+	FILE *out;
+	int status;
+
+	/* A stream of its own, since libpcap closes it. */
+	out = strcmp(recorder->path, "-") ? fopen(recorder->path, "we") :
+					    fdopen(dup(STDOUT_FILENO), "w");
+	recorder->dumper = pcap && out ? pcap_dump_fopen(pcap, out) : NULL;
+	if (!recorder->dumper) {
+		status = cli_fail("cannot write %s: %s", recorder->path,
+				  strerror(errno));
+	} else {
+		catch_signals();
+		fputs("Capturing on ", stderr);
+		cli_put_text(stderr, port, 0);
+		fputs("; stop with Ctrl-C.\n", stderr);
+		status = copy_packets(recorder);
+		pcap_dump_close(recorder->dumper);
+		fprintf(stderr, "%llu packets captured, %llu missed.\n",
+			recorder->written, recorder->missed);
+	}
+	if (pcap)
+		pcap_close(pcap);
+	return status;
+}
+
+static int capture_run(const struct cli_args *args)
+{
+	struct recorder recorder = {
+		.path = args->operands[1] ?: "-",
+		.limit = cli_number(args, "count", 1, U64_MAX, U64_MAX),
+	};
+	int status = CLI_FAILED;
+	json_t *result;
+	int fds[2];
+
+	if (!strcmp(recorder.path, "-") && isatty(STDOUT_FILENO))
+		cli_misuse("name a FILE, or pipe the capture into a program");
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, fds))
+		return cli_fail("cannot make a socket: %s", strerror(errno));
+
+	stream_fd = fds[0];
+	recorder.stream = fdopen(stream_fd, "r");
+	if (!recorder.stream)
+		return cli_fail("out of memory");
+	result = cli_request("capture",
+			     json_pack("{ss ss*}", "port", args->operands[0],
+				       "snap", cli_value(args, "snap")),
+			     fds[1]);
+	close(fds[1]);
+	if (result)
+		status = record_to_file(&recorder, answer_text(result, "port"));
+	json_decref(result);
+	fclose(recorder.stream);
+	return status;
+}
+
+static const struct cli_option capture_options[] = {
+	{ "count", "N", "stop after N packets" },
+	{ "snap", "BYTES", "keep only the start of each packet" },
+	{}
+};
+
+static const struct cli_command capture_command = {
+	.name = "capture",
+	.operands = "PORT [FILE]",
+	.summary = "record the packets on a cable, for Wireshark",
+	.details = CHANGE_PORT_HELP
+	"Writes pcap to FILE or to standard output, as in\n"
+	"  weft capture weft_0 | wireshark -k -i -\n",
+	.options = capture_options,
+	.min_operands = 1,
+	.max_operands = 2,
+	.run = capture_run,
+};
+CLI_COMMAND(capture_command);

@@ -1,0 +1,289 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""weft link, node and fault, as the stock tools see their effects."""
+
+import json
+import re
+import signal
+
+import pytest
+
+from support.process import attempt, wait_until
+from support.sim import Sim
+
+QUICK_TRAPS = "subnet_timeout 8\n"
+
+
+@pytest.fixture
+def managed(start_sim):
+    """star:3 with opensm on host0; switch0's port N + 1 has hostN."""
+    sim = start_sim("star:3")
+    sim.seat = sim.at("host0")
+    sim.sm = sim.seat.start_sm(config=QUICK_TRAPS)
+    sim.switch = sim.seat.fields("smpquery", "-D", "portinfo", "0,1", 0)["Lid"]
+    return sim
+
+
+def show(sim, port):
+    return json.loads(sim.weft("link", "show", port, "--json"))
+
+
+def wait_active(sim, port):
+    wait_until(lambda: show(sim, port)["state"] == "Active", f"{port} Active")
+
+
+def counters(sim, port):
+    return sim.seat.fields("perfquery", sim.switch, port)
+
+
+def faults(sim):
+    return json.loads(sim.weft("fault", "list", "--json"))
+
+
+def test_silent_node_and_stuck_counters(managed):
+    sim, seat = managed, managed.seat
+    silent = sim.at("host1").lid
+
+    sim.weft("fault", "silence", "host1", "--agents", "pma")
+    done = seat.attempt("ibqueryerrors", "-t", 100)
+    assert set(re.findall(r"query failed on (\S+),", done.stderr)) == {"host1"}
+    assert set(re.findall(r"Lid (\d+)", done.stderr)) == {str(silent)}
+    assert faults(sim)["silenced"] == [{"node": "host1", "agents": ["pma"]}]
+    sim.weft("fault", "silence", "host1")
+    assert seat.attempt("smpquery", "-t", 20, "nodeinfo", silent).returncode
+    assert show(sim, "host1")["state"] == "Active"
+    sim.weft("fault", "clear", "host1")
+    seat.run("perfquery", silent)
+
+    sim.weft("fault", "errors", "switch0:2", "symbol", 70000)
+    assert counters(sim, 2)["SymbolErrorCounter"] == "65535"
+
+    for _ in range(3):
+        since = len(sim.sm.log)
+        sim.weft("link", "down", "switch0:3")
+        sim.sm.wait_log(r"num:128 ", since)
+        sim.weft("link", "up", "host2")
+        wait_active(sim, "switch0:3")
+    assert counters(sim, 3)["LinkDownedCounter"] == "3"
+
+    for port in (2, 3):
+        seat.run("perfquery", "-R", sim.switch, port)
+    assert counters(sim, 2)["SymbolErrorCounter"] == "0"
+    assert counters(sim, 3)["LinkDownedCounter"] == "0"
+
+
+def test_errors_raise_their_traps(managed):
+    for kind, count, trap, counter in (
+            ("crc", 9, 129, "LocalLinkIntegrityErrors"),
+            ("overrun", 8, 130, "ExcessiveBufferOverrunErrors")):
+        managed.weft("fault", "errors", "switch0:2", kind, count)
+        managed.sm.wait_log(rf"num:{trap} .* Port 2 ")
+        assert counters(managed, 2)[counter] == "1"
+    managed.weft("fault", "errors", "switch0:2", "watchdog")
+    managed.sm.wait_log(r"num:131 ")
+
+    managed.weft("fault", "counter", "switch0:3", "portxmitwait", "0x10")
+    assert counters(managed, 3)["PortXmitWait"] == "16"
+
+
+def test_packet_faults(managed):
+    lid = managed.at("host1").lid
+
+    def answers():
+        return not managed.seat.attempt("smpquery", "-t", 20, "nodeinfo",
+                                        lid).returncode
+
+    managed.weft("fault", "drop", "host1")
+    assert answers(), "SMPs are spared unless they are named"
+    managed.weft("fault", "corrupt", "switch0:2", "--qp", 0,
+                 "--direction", "in")
+    assert not answers()
+    struck = faults(managed)["faults"][1]["strikes"]
+    assert counters(managed, 2)["PortRcvErrors"] == str(struck)
+    assert managed.status()["drops"]["bad_vcrc"] == struck > 0
+    assert f"fault 2: corrupt at switch0:2, in, QP 0, VL 15; struck {struck}" \
+        in managed.weft("fault", "list")
+
+    managed.weft("fault", "clear", "--id", 2)
+    assert answers()
+    managed.weft("fault", "clear")
+    assert managed.weft("fault", "list") == "No faults.\n"
+
+
+def test_degraded_link_shows_in_iblinkinfo(managed):
+    assert "1xQDR" in managed.weft("link", "degrade", "host1", "1xqdr")
+    wait_active(managed, "host1")
+    assert re.search(r"1X +10.0 Gbps Active.*host1.*Could be 4X",
+                     managed.seat.run("iblinkinfo"))
+    assert "4xDDR" in managed.weft("link", "degrade", "host1", "DDR")
+    assert "4xEDR" in managed.weft("link", "restore", "host1")
+
+
+def test_reboot(managed):
+    managed.weft("fault", "counter", "host2", "PortRcvErrors", 5)
+    managed.weft("fault", "reboot", "host2", "--time", "60m")
+    assert show(managed, "switch0:3")["physical_state"] == "Polling"
+    assert managed.at("host2").lid == 0
+    managed.weft("fault", "clear")
+    wait_active(managed, "host2")
+    after = managed.seat.fields("perfquery", managed.at("host2").lid)
+    assert after["PortRcvErrors"] == "0"
+
+
+def test_nodes_come_and_go(managed):
+    def discovered():
+        return set(re.findall(r'^(?:Switch|Ca|Rt)\s.*# "(.*?)"',
+                              managed.seat.run("ibnetdiscover"), re.M))
+
+    before = discovered()
+    managed.weft("link", "remove", "host2")
+    managed.weft("node", "add", "switch", "new switch", "--ports", 8)
+    managed.weft("node", "add", "ca", "new:host")
+    managed.weft("link", "add", "new switch:1", "new:host", "4xHDR")
+    managed.weft("link", "add", "new switch:2", "host2")
+    managed.weft("link", "add", "new switch:8", "switch0:3")
+    wait_active(managed, "new:host")
+    assert discovered() == before | {"new switch", "new:host"}
+    assert show(managed, "new:host:1")["rate"] == "4xHDR"
+
+    managed.weft("fault", "delay", "host2", "1ms")
+    managed.weft("node", "remove", "new switch")
+    assert discovered() == before - {"host2"}
+    assert show(managed, "host2")["cable"] == "none"
+    assert faults(managed)["faults"] == []
+
+
+SCENARIO = """\ufeff# As an editor on Windows saves it\r
+weft-scenario 1\r
+seed 7\r
+\r
+0      fault drop 'host0' --rate=5%  # a comment\r
+10ms   weft link flap switch0:2 --count 2 --down 1ms --up 1ms\r
++10ms\tnode add ca "late comer"\r
+0.03s  link remove host0\r
++0     link add "late comer" switch0:1\r
++0     fault corrupt "late comer" --rate 0.5\r
+"""
+
+
+def test_scenario_plays_alike_each_time(start_sim, tmp_path):
+    path = tmp_path / "scenario"
+    path.write_bytes(SCENARIO.encode())
+    seeds = set()
+    for fabric_seed in (1, 2):
+        sim = start_sim("star:2", "--seed", fabric_seed)
+        assert sim.weft("fault", "play", "--check", path) == ""
+        assert faults(sim)["faults"] == []
+        assert '0.020s  node add ca "late comer"\n' in sim.weft(
+            "fault", "play", path)
+        flap, corrupt = faults(sim)["faults"]
+        assert (flap["kind"], corrupt["port"]) == ("flap", "late comer:1")
+        seeds.add(corrupt["seed"])
+    assert len(seeds) == 1
+
+
+@pytest.fixture(scope="module")
+def unmanaged():
+    """For what is refused, which leaves the fabric as it was."""
+    sims = []
+
+    def provide():
+        if not sims:
+            sims.append(Sim("star:2"))
+        return sims[0]
+
+    yield provide
+    for sim in sims:
+        sim.__exit__()
+
+
+def refusal(sim, *arguments, **options):
+    done = attempt("weft", *arguments, env=sim.env, **options)
+    assert done.returncode in (1, 2)
+    assert done.stderr.count("\n") == 1
+    assert sim.status()["links_up"] == 2
+    return done.stderr
+
+
+@pytest.mark.parametrize("command, cause", [
+    ("link down nobody:1", 'no node is called "nobody"'),
+    ("link down switch0", "name one, as NODE:PORT"),
+    ("link down switch0:300", "has no port 300"),
+    ("link down switch0:0", "switch0:0 has no cable"),
+    ("link degrade host0 3xEDR", "'3xEDR' is no rate"),
+    ("link flap host0 --down 5", "'5' is not a time"),
+    ("link add host0 host1", "host0:1 has a cable already"),
+    ("node add ca host1", "host1 has that name or GUID already"),
+    ("node add hub x", "choose from ca, switch, router"),
+    ("fault drop host0 --rate 0", "must be above 0"),
+    ("fault drop host0 --rate nan", "must be above 0"),
+    ("fault drop host0 --opcode 256", "from 0 to 255"),
+    ("fault counter host0 Errors 1", "SymbolErrorCounter"),
+    ("fault silence host0 --agents sma,", "choose from sma"),
+    ("fault clear --id 9", "there is no fault 9"),
+    ("capture host0 /nonexistent/x", "cannot write /nonexistent/x"),
+])
+def test_bad_commands(unmanaged, command, cause):
+    assert cause in refusal(unmanaged(), *command.split())
+
+
+def test_capture_to_a_full_disk(unmanaged):
+    done = attempt("weft", "capture", "host0", "/dev/full",
+                   env=unmanaged().env)
+    assert done.returncode == 1 and "No space left" in done.stderr
+
+
+@pytest.mark.parametrize("line, cause", [
+    ("2 link up host0", "'2' is not a time"),
+    ("0.5s link up host0", "the time goes backwards"),
+    ("2s down", "expected a link, fault or node command"),
+    ("2s link up", "'link up' takes PORT"),
+    ("2s link up 'host0", "a quote is not closed"),
+    ("2s link up host7", 'no node is called "host7"'),
+    ("2s fault drop host0 --rate", "--rate needs a value"),
+    ("2s fault drop host0 --rate 2", "the rate must be above 0"),
+    ("2s fault drop host0 --fast", "'fault drop' has no option --fast"),
+])
+def test_bad_scenario_plays_nothing(unmanaged, line, cause):
+    text = f"weft-scenario 1\n1s link down host0\n{line}\n"
+    assert f"standard input:3: {cause}" in refusal(
+        unmanaged(), "fault", "play", "-", input=text)
+
+
+def test_scenario_of_another_version(unmanaged):
+    assert "of version 1, not 2" in refusal(
+        unmanaged(), "fault", "play", "-", input="weft-scenario 2\n")
+
+
+def start_capture(sim, *arguments):
+    capture = sim.at().spawn("weft", "capture", *arguments,
+                             env={"LD_PRELOAD": ""})
+    capture.wait_for("Capturing on ")
+    return capture
+
+
+def test_tshark_reads_a_capture(managed, tmp_path):
+    lid = managed.at("host1").lid
+    capture = start_capture(managed, "host1", tmp_path / "all")
+    first = start_capture(managed, "switch0:2", tmp_path / "first",
+                          "--count", 1, "--snap", 28)
+    managed.seat.run("smpquery", "nodedesc", lid)
+    capture.kill(signal.SIGINT)
+    assert "4 packets captured, 0 missed" in capture.finish()
+    assert "1 packets captured" in first.finish()
+    assert (tmp_path / "first").stat().st_size == 24 + 16 + 16 + 28
+
+    fields = ("erf.flags.cap", "infiniband.lrh.vl", "infiniband.mad.method",
+              "infiniband.nodedescription.nodestring", "_ws.malformed")
+    done = attempt("tshark", "-r", tmp_path / "all", "-T", "fields",
+                   *(f"-e{field}" for field in fields))
+    assert [line.split() for line in done.stdout.splitlines()] == [
+        ["1", "0x0f", "0x01"], ["0", "0x0f", "0x81"],  # NodeInfo
+        ["1", "0x0f", "0x01"], ["0", "0x0f", "0x81", "host1"]]
+
+
+def test_capture_ends_with_its_cable(start_sim, tmp_path):
+    sim = start_sim("star:2")
+    capture = start_capture(sim, "host0", tmp_path / "one")
+    start_capture(sim, "host1", tmp_path / "killed").kill()
+    sim.weft("node", "remove", "host0")
+    assert "0 packets captured" in capture.finish()
