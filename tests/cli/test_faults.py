@@ -8,7 +8,8 @@ import signal
 import pytest
 
 from support.process import attempt, wait_until
-from support.sim import Sim
+
+pytest_plugins = ["support.sim"]
 
 QUICK_TRAPS = "subnet_timeout 8\n"
 
@@ -181,19 +182,9 @@ def test_scenario_plays_alike_each_time(start_sim, tmp_path):
     assert len(seeds) == 1
 
 
-@pytest.fixture(scope="module")
-def unmanaged():
-    """For what is refused, which leaves the fabric as it was."""
-    sims = []
-
-    def provide():
-        if not sims:
-            sims.append(Sim("star:2"))
-        return sims[0]
-
-    yield provide
-    for sim in sims:
-        sim.__exit__()
+@pytest.fixture
+def unmanaged(start_sim):
+    return start_sim("star:2")
 
 
 def refusal(sim, *arguments, **options):
@@ -223,12 +214,12 @@ def refusal(sim, *arguments, **options):
     ("capture host0 /nonexistent/x", "cannot write /nonexistent/x"),
 ])
 def test_bad_commands(unmanaged, command, cause):
-    assert cause in refusal(unmanaged(), *command.split())
+    assert cause in refusal(unmanaged, *command.split())
 
 
 def test_capture_to_a_full_disk(unmanaged):
     done = attempt("weft", "capture", "host0", "/dev/full",
-                   env=unmanaged().env)
+                   env=unmanaged.env)
     assert done.returncode == 1 and "No space left" in done.stderr
 
 
@@ -246,12 +237,12 @@ def test_capture_to_a_full_disk(unmanaged):
 def test_bad_scenario_plays_nothing(unmanaged, line, cause):
     text = f"weft-scenario 1\n1s link down host0\n{line}\n"
     assert f"standard input:3: {cause}" in refusal(
-        unmanaged(), "fault", "play", "-", input=text)
+        unmanaged, "fault", "play", "-", input=text)
 
 
 def test_scenario_of_another_version(unmanaged):
     assert "of version 1, not 2" in refusal(
-        unmanaged(), "fault", "play", "-", input="weft-scenario 2\n")
+        unmanaged, "fault", "play", "-", input="weft-scenario 2\n")
 
 
 def start_capture(sim, *arguments):
