@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Memory keys: who may use them, windows, and fast registration. */
+
+#include "support/pair.h"
+
+static u32 create_key(struct side *side, u8 type)
+{
+	struct weft_create_key in = { .type = type, .pd = cpu_to_le32(RIG_PD) };
+	u32 index = side->host->next_number++;
+
+	assert_false(rig_command(side->host, WEFT_CMD_CREATE_KEY, index, &in,
+				 sizeof(in)));
+	return FIELD_PREP(WEFT_KEY_INDEX, index);
+}
+
+static int destroy_key(struct side *side, u32 key)
+{
+	return rig_command(side->host, WEFT_CMD_DESTROY_KEY,
+			   FIELD_GET(WEFT_KEY_INDEX, key), NULL, 0);
+}
+
+static void reconnect(void)
+{
+	pair_create(WEFT_QPT_RC);
+	pair_connect(&a, pair_attr(&a));
+	pair_connect(&b, pair_attr(&b));
+}
+
+static void expect_access(u8 opcode, u32 rkey, u64 addr, u32 length, u8 status)
+{
+	struct weft_send_wqe wqe = pair_wqe(&a, opcode);
+
+	wqe.rdma.rkey = cpu_to_le32(rkey);
+	wqe.rdma.addr = cpu_to_le64(addr);
+	pair_post(&a, wqe, length);
+	pair_expect(&a, status);
+	if (status)
+		reconnect();
+}
+
+static void expect_forbidden(u8 opcode, u32 rkey, u64 addr, u32 length)
+{
+	expect_access(opcode, rkey, addr, length, WEFT_WC_REM_ACCESS_ERR);
+}
+
+static void a_key_opens_just_its_range_rights_and_pd(void **state)
+{
+	u64 at;
+	u32 key;
+
+	pair_start(WEFT_QPT_RC);
+	at = (uintptr_t)b.memory + 100;
+	key = rig_register(b.host, b.memory + 100, 50, WEFT_ACCESS_REMOTE_READ);
+
+	expect_access(WEFT_OP_READ, key, at, 50, WEFT_WC_SUCCESS);
+	expect_forbidden(WEFT_OP_READ, key, at, 51);
+	expect_forbidden(WEFT_OP_READ, key, at - 1, 2);
+	expect_forbidden(WEFT_OP_READ, key, U64_MAX - 3, 8);
+	expect_forbidden(WEFT_OP_READ, key + 1, at, 1);
+	expect_forbidden(WEFT_OP_WRITE, key, at, 1);
+	expect_forbidden(WEFT_OP_READ, WEFT_BUS_LKEY, at, 1);
+	expect_forbidden(WEFT_OP_READ,
+			 tp_local_register(&b.host->user.local, 2, RIG_PD + 1,
+					   b.memory, 200, RIG_ALL_ACCESS),
+			 at, 1);
+	/* Nothing is accessed, so nothing is checked. */
+	expect_access(WEFT_OP_WRITE, 0, 0, 0, WEFT_WC_SUCCESS);
+}
+
+static void a_destroyed_key_is_not_touched_again(void **state)
+{
+	size_t written;
+
+	pair_start(WEFT_QPT_RC);
+	memset(a.memory, 1, PAIR_MEMORY);
+	pair_post(&a, pair_wqe(&a, WEFT_OP_WRITE), PAIR_MEMORY);
+	assert_false(destroy_key(&b, b.key));
+	written = strlen((char *)b.memory);
+	assert_in_range(written, 1, PAIR_MEMORY - 1);
+
+	pair_expect(&a, WEFT_WC_REM_ACCESS_ERR);
+	assert_int_equal(strlen((char *)b.memory), written);
+}
+
+static void a_read_stops_when_its_key_goes(void **state)
+{
+	pair_start(WEFT_QPT_RC);
+	memset(b.memory, 1, PAIR_MEMORY);
+	pair_post(&a, pair_wqe(&a, WEFT_OP_READ), PAIR_MEMORY);
+	assert_false(destroy_key(&b, b.key));
+	memset(b.memory, 2, PAIR_MEMORY);
+	pair_expect(&a, WEFT_WC_REM_ACCESS_ERR);
+	assert_null(memchr(a.memory, 2, PAIR_MEMORY));
+}
+
+static void bind(u8 opcode, u32 new_key, u32 length, u32 access, u8 status)
+{
+	struct weft_send_wqe wqe = {
+		.opcode = opcode,
+		.flags = WEFT_SEND_SIGNALED,
+		.key = cpu_to_le32(new_key),
+		.bind.addr = cpu_to_le64((uintptr_t)b.memory + 64),
+		.bind.length = cpu_to_le64(length),
+		.bind.window = cpu_to_le32(new_key),
+		.bind.lkey = cpu_to_le32(b.key),
+		.bind.access = cpu_to_le32(WEFT_ACCESS_REMOTE_WRITE | access),
+	};
+
+	tp_local_post_send(&b.qp, &wqe, NULL);
+	pair_expect(&b, status);
+}
+
+static void a_window_of_type_1_moves_and_unbinds(void **state)
+{
+	u64 at;
+	u32 key;
+
+	pair_start(WEFT_QPT_RC);
+	at = (uintptr_t)b.memory + 64;
+	key = create_key(&b, WEFT_KEY_WINDOW1);
+	expect_forbidden(WEFT_OP_WRITE, key, at, 8);
+
+	bind(WEFT_OP_BIND_MW1, key + 1, 16, 0, WEFT_WC_SUCCESS);
+	expect_forbidden(WEFT_OP_WRITE, key + 1, at, 17);
+	expect_forbidden(WEFT_OP_READ, key + 1, at, 16);
+	expect_access(WEFT_OP_WRITE, key + 1, at, 16, WEFT_WC_SUCCESS);
+	assert_int_equal(destroy_key(&b, b.key), -EBUSY);
+
+	bind(WEFT_OP_BIND_MW1, key + 2, 0, 0, WEFT_WC_SUCCESS);
+	expect_forbidden(WEFT_OP_WRITE, key + 1, at, 16);
+	bind(WEFT_OP_BIND_MW1, key + 3, PAIR_MEMORY, 0, WEFT_WC_MW_BIND_ERR);
+	assert_false(destroy_key(&b, b.key));
+}
+
+static void a_window_of_type_2_belongs_to_its_qp(void **state)
+{
+	struct weft_send_wqe invalidate;
+	u32 key;
+
+	pair_start(WEFT_QPT_RC);
+	key = create_key(&b, WEFT_KEY_WINDOW2) + 9;
+	bind(WEFT_OP_BIND_MW2, key, 16, WEFT_ACCESS_ZERO_BASED,
+	     WEFT_WC_SUCCESS);
+	a.memory[0] = 5;
+	expect_access(WEFT_OP_WRITE, key, 3, 1, WEFT_WC_SUCCESS);
+	assert_int_equal(b.memory[64 + 3], 5);
+
+	invalidate = pair_wqe(&a, WEFT_OP_SEND_INV);
+	invalidate.key = cpu_to_le32(key);
+	pair_post_recv(&b, 0);
+	pair_post(&a, invalidate, 0);
+	pair_expect(&a, WEFT_WC_SUCCESS);
+	assert_int_equal(
+		le32_to_cpu(pair_expect(&b, WEFT_WC_SUCCESS).invalidated_key),
+		key);
+	expect_forbidden(WEFT_OP_WRITE, key, 3, 1);
+
+	bind(WEFT_OP_BIND_MW2, key, 16, WEFT_ACCESS_ZERO_BASED,
+	     WEFT_WC_SUCCESS);
+	reconnect();
+	expect_forbidden(WEFT_OP_WRITE, key, 3, 1);
+	bind(WEFT_OP_BIND_MW2, key, 16, 0, WEFT_WC_MW_BIND_ERR);
+}
+
+/* Every other byte of b's memory: more pieces than a packet can refer to. */
+static struct weft_send_wqe map_every_other_byte(struct weft_dma_block *block)
+{
+	struct weft_send_wqe wqe = {
+		.opcode = WEFT_OP_REG_MR,
+		.flags = WEFT_SEND_SIGNALED,
+		.key = cpu_to_le32(create_key(&b, WEFT_KEY_FAST) + 1),
+		.reg.iova = cpu_to_le64(1000),
+		.reg.length = cpu_to_le64(WEFT_BLOCK_EXTENTS),
+		.reg.list = cpu_to_le64((uintptr_t)block),
+		.reg.access = cpu_to_le32(WEFT_ACCESS_REMOTE_READ),
+	};
+
+	block->list = (struct weft_dma_list){
+		.count = cpu_to_le32(WEFT_BLOCK_EXTENTS),
+	};
+	for (size_t i = 0; i < WEFT_BLOCK_EXTENTS; i++) {
+		b.memory[2 * i] = i;
+		block->extents[i].addr =
+			cpu_to_le64((uintptr_t)&b.memory[2 * i]);
+		block->extents[i].length = cpu_to_le64(1);
+	}
+	return wqe;
+}
+
+static void the_driver_maps_and_invalidates_fast_regions(void **state)
+{
+	struct weft_dma_block block;
+	struct weft_send_wqe wqe;
+
+	pair_plug(NULL, NULL);
+	pair_create(WEFT_QPT_RC);
+	rig_qp(&b.host->driver, &b.qp, rig_qp_attr(WEFT_QPT_RC, &b.cq), 2);
+	pair_connect(&a, pair_attr(&a));
+	pair_connect(&b, pair_attr(&b));
+
+	wqe = map_every_other_byte(&block);
+	tp_local_post_send(&b.qp, &wqe, NULL);
+	pair_expect(&b, WEFT_WC_SUCCESS);
+	expect_access(WEFT_OP_READ, le32_to_cpu(wqe.key), 1005, 250,
+		      WEFT_WC_SUCCESS);
+	for (int i = 0; i < 250; i++)
+		assert_int_equal(a.memory[i], i + 5);
+
+	wqe.opcode = WEFT_OP_LOCAL_INV;
+	tp_local_post_send(&b.qp, &wqe, NULL);
+	pair_expect(&b, WEFT_WC_SUCCESS);
+	expect_forbidden(WEFT_OP_READ, le32_to_cpu(wqe.key), 1005, 1);
+}
+
+static void a_user_has_no_privileged_key_or_opcode(void **state)
+{
+	struct weft_dma_block block;
+	struct weft_send_wqe wqe;
+	const u32 keys[] = { WEFT_BUS_LKEY, 0 };
+
+	pair_start(WEFT_QPT_RC);
+	wqe = map_every_other_byte(&block);
+	tp_local_post_send(&b.qp, &wqe, NULL);
+	pair_expect(&b, WEFT_WC_LOC_QP_OP_ERR);
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		reconnect();
+		a.key = keys[i] ?: create_key(&a, WEFT_KEY_BUS);
+		pair_post(&a, pair_wqe(&a, WEFT_OP_WRITE), 8);
+		pair_expect(&a, WEFT_WC_LOC_PROT_ERR);
+	}
+}
+
+static void a_list_that_loops_is_refused(void **state)
+{
+	struct weft_dma_block block;
+	struct weft_send_wqe wqe;
+
+	pair_plug(NULL, NULL);
+	rig_qp(&b.host->driver, &b.qp, rig_qp_attr(WEFT_QPT_RC, &b.cq), 2);
+	pair_connect(&b, pair_attr(&b));
+	wqe = map_every_other_byte(&block);
+	block.list.next = wqe.reg.list;
+	tp_local_post_send(&b.qp, &wqe, NULL);
+	pair_expect(&b, WEFT_WC_MW_BIND_ERR);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		RIG_TEST(a_key_opens_just_its_range_rights_and_pd),
+		RIG_TEST(a_destroyed_key_is_not_touched_again),
+		RIG_TEST(a_read_stops_when_its_key_goes),
+		RIG_TEST(a_window_of_type_1_moves_and_unbinds),
+		RIG_TEST(a_window_of_type_2_belongs_to_its_qp),
+		RIG_TEST(the_driver_maps_and_invalidates_fast_regions),
+		RIG_TEST(a_user_has_no_privileged_key_or_opcode),
+		RIG_TEST(a_list_that_loops_is_refused),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* Timers and tasks. */
+
+#include "base/rng.h"
+#include "bed.h"
+
+#define NR_TIMERS 500
+
+static struct sched sched;
+static struct timer timers[NR_TIMERS];
+static u64 last_expiry;
+static unsigned int fired;
+
+static void expire(struct timer *timer)
+{
+	assert_in_range(timer->expires, last_expiry, sched.now);
+	last_expiry = timer->expires;
+	fired++;
+}
+
+static u64 earliest(unsigned int *pending)
+{
+	u64 next = SCHED_NEVER;
+
+	*pending = 0;
+	for (int i = 0; i < NR_TIMERS; i++) {
+		if (!timer_pending(&timers[i]))
+			continue;
+		next = min(next, timers[i].expires);
+		++*pending;
+	}
+	return next;
+}
+
+static void timers_fire_in_order_whatever_is_moved(void **state)
+{
+	struct rng rng = {};
+	unsigned int before, after;
+
+	sched_init(&sched, 0);
+	for (int i = 0; i < NR_TIMERS; i++)
+		timer_init(&timers[i], expire);
+
+	for (int i = 0; i < 5000; i++) {
+		timer_start(&sched, &timers[rng_below(&rng, NR_TIMERS)],
+			    rng_below(&rng, 2000));
+		timer_stop(&sched, &timers[rng_below(&rng, NR_TIMERS)]);
+		assert_true(sched_next(&sched) == earliest(&before));
+
+		fired = 0;
+		sched_run(&sched, sched.now + rng_below(&rng, 10));
+		assert_true(earliest(&after) > sched.now);
+		assert_int_equal(fired, before - after);
+	}
+}
+
+static void post_again(struct task *task)
+{
+	fired++;
+	task_post(&sched, task);
+}
+
+static void a_task_runs_once_in_a_turn(void **state)
+{
+	struct task task;
+
+	sched_init(&sched, 7);
+	task_init(&task, post_again);
+	task_post(&sched, &task);
+	task_post(&sched, &task);
+	fired = 0;
+	sched_run(&sched, 8);
+	assert_int_equal(fired, 1);
+	assert_int_equal(sched_next(&sched), 8);
+
+	task_cancel(&task);
+	assert_true(sched_next(&sched) == SCHED_NEVER);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(timers_fire_in_order_whatever_is_moved),
+		cmocka_unit_test(a_task_runs_once_in_a_turn),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
