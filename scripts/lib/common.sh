@@ -25,6 +25,12 @@ usage()
 	sed -n '3,/^[^#]/s/^# \?//p' "$0"
 }
 
+# build TARGET...: at low priority, since a starved guest misses its deadlines.
+build()
+{
+	step "building $*" nice -n 19 make -C "$top" -j"$(nproc)" "$@"
+}
+
 # step WHAT COMMAND...: runs a long command, with a sign of life every
 # half minute. Its output is shown only if it fails.
 step()

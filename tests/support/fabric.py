@@ -43,7 +43,8 @@ class Fabric:
         self.plan = plan
         self.managers: list[Opensm] = []
         self._starter = Process("weft", "up", *plan.arguments(), "--detach")
-        self._starter.finish()
+        with self._starter:
+            self._starter.finish()
         self.pid: int = self.status()["pid"]
         self._pidfd = os.pidfd_open(self.pid)
         self.ports = weft_ports()
