@@ -1,21 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Brings a topology's text in from files. */
-#include <fcntl.h>
-#include <iconv.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "fabric/topology/build.h"
+#include "host/text_file.h"
 #include "host/topology_file.h"
-
-#define FIRST_READ (64 * 1024UL)
 
 struct file {
 	struct file *next;
 	char *name;
-	char *data;
-	size_t len;
+	struct text_file text;
 };
 
 /* The reader points into the files' text, so all stay until it is done. */
@@ -25,73 +20,12 @@ struct loader {
 	unsigned int count;
 };
 
-static bool is_utf16(const struct file *file)
-{
-	return file->len >= 2 && (!memcmp(file->data, "\xff\xfe", 2) ||
-				  !memcmp(file->data, "\xfe\xff", 2));
-}
-
-/* PowerShell redirects output as UTF-16. */
-static int convert_utf16(struct file *file)
-{
-	size_t in_left = file->len, size = 2 * file->len, out_left = size;
-	iconv_t converter = iconv_open("UTF-8", "UTF-16");
-	char *in = file->data, *text, *out;
-	int err = 0;
-
-	if ((intptr_t)converter == -1)
-		return -errno;
-	text = malloc(size);
-	out = text;
-	if (!text ||
-	    iconv(converter, &in, &in_left, &out, &out_left) == (size_t)-1)
-		err = text ? -EILSEQ : -ENOMEM;
-	iconv_close(converter);
-	free(file->data);
-	file->data = text;
-	file->len = size - out_left;
-	return err;
-}
-
-static int read_all(int fd, struct file *file, size_t limit)
-{
-	size_t size = 0;
-	struct stat st;
-
-	if (fstat(fd, &st))
-		return -errno;
-	if ((size_t)st.st_size > limit)
-		return -EFBIG;
-	for (;;) {
-		ssize_t got;
-
-		if (file->len == size) {
-			char *data;
-
-			size = size ? min(2 * size, limit + 1) :
-				      st.st_size + FIRST_READ;
-			data = realloc(file->data, size);
-			if (!data)
-				return -ENOMEM;
-			file->data = data;
-		}
-		got = read(fd, file->data + file->len, size - file->len);
-		if (got < 0 && errno == EINTR)
-			continue;
-		if (got <= 0)
-			return got ? -errno : 0;
-		file->len += got;
-		if (file->len > limit)
-			return -EFBIG;
-	}
-}
-
 /* Consumes @name. A NULL @path is standard input. */
 static int load_file(struct loader *loader, char *name, const char *path,
 		     struct topo_text *text)
 {
 	struct file *file = name ? calloc(1, sizeof(*file)) : NULL;
-	int fd, err;
+	int err;
 
 	if (!file) {
 		free(name);
@@ -103,18 +37,9 @@ static int load_file(struct loader *loader, char *name, const char *path,
 	if (++loader->count > TOPO_MAX_FILES)
 		return -EMFILE;
 
-	fd = path ? open(path, O_RDONLY | O_CLOEXEC) : STDIN_FILENO;
-	if (fd < 0)
-		return -errno;
-	err = read_all(fd, file, loader->room);
-	if (path)
-		close(fd);
-	if (err)
-		return err;
-	loader->room -= file->len;
-	if (is_utf16(file))
-		err = convert_utf16(file);
-	*text = (struct topo_text){ file->name, file->data, file->len };
+	err = text_file_read(&file->text, path, loader->room);
+	loader->room -= min(file->text.len, loader->room);
+	*text = (struct topo_text){ name, file->text.data, file->text.len };
 	return err;
 }
 
@@ -205,7 +130,7 @@ int topo_load(struct topology *topo, const char *source)
 		struct file *file = loader.files;
 
 		loader.files = file->next;
-		free(file->data);
+		free(file->text.data);
 		free(file->name);
 		free(file);
 	}

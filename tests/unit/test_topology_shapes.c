@@ -57,12 +57,6 @@ static void parse(const char *data)
 	assert_string_equal(topo.error, "");
 }
 
-static const char *peer_of(const char *name, unsigned int port)
-{
-	return topo.nodes[topo_peer(&topo, topo_find(&topo, name), port)->node]
-		.id;
-}
-
 static const char *attached(u32 index)
 {
 	return topo.nodes[topo.attached[index]].id;
@@ -106,10 +100,13 @@ static void torus_ports_go_by_dimension(void **state)
 		"switch1-0-0", "switch2-0-0", "switch0-1-0", "switch0-3-0",
 		"switch0-0-1", "switch0-0-4", "host0",
 	};
+	const u32 origin = 3 * 4 * 5; /* the first node after the hosts */
 
 	shape("torus:3x4x5");
 	for (size_t i = 0; i < ARRAY_SIZE(peers); i++)
-		assert_string_equal(peer_of("switch0-0-0", i + 1), peers[i]);
+		assert_string_equal(
+			topo.nodes[topo_peer(&topo, origin, i + 1)->node].id,
+			peers[i]);
 }
 
 static void bad_shapes_are_refused(void **state)

@@ -8,6 +8,7 @@
 #include "cli/cli.h"
 #include "cli/console/console.h"
 #include "cli/sim.h"
+#include "host/text_file.h"
 
 #define MAX_TEXT (16UL << 20)
 #define MAX_FILES 1024 /* for one line of input: a file may name itself */
@@ -58,29 +59,26 @@ static int insert_text(struct cli_sim *sim, size_t at, const char *text,
 
 int console_run_file(struct cli_sim *sim, struct span line)
 {
+	struct text_file file = {};
 	struct span name;
-	char chunk[CHUNK];
-	size_t at = 0, len;
 	char *path;
-	FILE *file;
-	int err = 0;
+	int err;
 
 	if (!scan_quoted(&line, &name))
 		name = scan_token(&line);
 	if (++sim->files > MAX_FILES)
 		return console_fail("files of commands nest too deeply");
 	path = strndup(name.pos, span_len(name));
-	file = path ? fopen(path, "re") : NULL;
-	if (!file)
-		err = console_fail("cannot open \"%.*s\": %s", SPAN_ARG(name),
-				   strerror(errno));
+	err = path ? text_file_read(&file, path, MAX_TEXT) : -ENOMEM;
 	free(path);
-	if (!file)
-		return err;
-	for (; !err && (len = fread(chunk, 1, sizeof(chunk), file)); at += len)
-		err = insert_text(sim, at, chunk, len);
-	fclose(file);
-	return err ?: insert_text(sim, at, "\n", 1);
+	if (err)
+		err = console_fail("cannot read \"%.*s\": %s", SPAN_ARG(name),
+				   strerror(-err));
+	else
+		err = insert_text(sim, 0, "\n", 1) ?:
+			      insert_text(sim, 0, file.data, file.len);
+	free(file.data);
+	return err;
 }
 
 int console_wait(struct cli_sim *sim, struct span line)

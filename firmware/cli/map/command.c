@@ -14,7 +14,7 @@
 
 static int run_graphviz(int input)
 {
-	char *argv[] = { "dot", "-Tsvg", NULL };
+	static const char *const argv[] = { "dot", "-Tsvg", NULL };
 	posix_spawn_file_actions_t actions;
 	int err, status;
 	pid_t pid;
@@ -22,8 +22,8 @@ static int run_graphviz(int input)
 	err = posix_spawn_file_actions_init(&actions);
 	if (!err) {
 		err = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) ?:
-			      posix_spawnp(&pid, argv[0], &actions, NULL, argv,
-					   environ);
+			      posix_spawnp(&pid, argv[0], &actions, NULL,
+					   (char *const *)argv, environ);
 		posix_spawn_file_actions_destroy(&actions);
 	}
 	if (err)

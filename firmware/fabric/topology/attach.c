@@ -243,11 +243,6 @@ static int find_name(const struct topology *topo, struct span name)
 	return found;
 }
 
-int topo_find(const struct topology *topo, const char *name)
-{
-	return find_name(topo, span_of(name));
-}
-
 static int attach_name(struct topology *topo, struct span name)
 {
 	int index = find_name(topo, name);

@@ -113,16 +113,10 @@ int topo_shape(struct topology *topo, const char *spec);
 
 /*
  * Gives hosts to some CAs. @which is a count, for ordinary hosts that are far
- * apart, or a list of descriptions, ids and GUIDs with commas between them.
+ * apart, or a list of ids, GUIDs, and descriptions or their first words.
  * Unless @ports is 0 they get that many ports, which a shape also cables.
  */
 int topo_attach(struct topology *topo, const char *which, unsigned int ports);
-
-/*
- * The node with this id, description or GUID, or else the one whose description
- * starts with this word. Fails with -ENOENT or -ENOTUNIQ.
- */
-int topo_find(const struct topology *topo, const char *name);
 
 /* The number of subnets: CAs and routers do not join the ones they touch. */
 int topo_count_subnets(const struct topology *topo);

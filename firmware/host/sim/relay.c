@@ -14,7 +14,7 @@
 
 #include "host/sim/server.h"
 
-#define BATCH 32
+#define BATCH 8 /* opensm has 4 SMPs on their way at a time */
 #define MAX_REQUESTS 16384
 #define MAX_OUTBOX (2 * MAX_REQUESTS)
 

@@ -51,7 +51,7 @@ struct sim_client {
 struct sim_server {
 	/* The caller fills these in, and zeroes the rest. */
 	struct host *host;
-	__printf(1, 2) void (*warn)(const char *fmt, ...);
+	void (*warn)(const char *fmt, ...) __printf(1, 2);
 	bool verbose; /* also warn of clients that come and go */
 
 	const char *name;
