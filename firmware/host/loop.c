@@ -122,7 +122,8 @@ static bool loop_may_sleep(struct loop *loop)
 	list_for_each_entry(poller, &loop->pollers, node)
 		if (!poller->sleep(poller))
 			return false;
-	return true;
+	/* A poller may have stopped the loop, and nothing would wake it. */
+	return !loop->stopped;
 }
 
 /* Waits for descriptors, for @timeout nanoseconds at most, and serves them. */

@@ -107,6 +107,21 @@ static void a_busy_poller_does_not_starve_descriptors(void **state)
 	assert_true(t.work_left > 0);
 }
 
+static bool stop_by_poller(struct loop_poller *poller)
+{
+	loop_stop(&t.loop);
+	return false;
+}
+
+static void a_poller_can_stop_an_idle_loop(void **state)
+{
+	t.poller.poll = stop_by_poller;
+	loop_add_poller(&t.loop, &t.poller);
+	timer_start(&t.loop.sched, &t.timer, 10 * NSEC_PER_SEC);
+	assert_int_equal(loop_run(&t.loop), 0);
+	assert_true(timer_pending(&t.timer));
+}
+
 static void delete_both(struct loop_watch *watch, u32 events)
 {
 	t.calls++;
@@ -162,6 +177,7 @@ int main(void)
 		LOOP_TEST(an_idle_loop_sleeps_until_its_timer),
 		LOOP_TEST(it_spins_after_work_without_asking_for_kicks),
 		LOOP_TEST(a_busy_poller_does_not_starve_descriptors),
+		LOOP_TEST(a_poller_can_stop_an_idle_loop),
 		LOOP_TEST(a_deleted_watch_gets_no_stale_event),
 		cmocka_unit_test(a_refused_page_is_one_windows_fault),
 	};
