@@ -11,7 +11,18 @@
 
 /* libibumad, and so opensm and the diags, see no port of a CA above this. */
 #define UMAD_LAST_PORT 9
-#define PMA_ALL_PORTS 255
+
+static const struct {
+	const char *name;
+	const char *sign;
+	bool ours;
+} modules[] = {
+	{ "weft_slot", "/sys/class/misc/" WEFT_SLOT_NAME, true },
+	{ "ib_weft", "/sys/bus/pci/drivers/ib_weft", true },
+	{ "ib_uverbs", "/sys/class/infiniband_verbs", false },
+	{ "ib_umad", "/sys/class/infiniband_mad", false },
+	{ "rdma_ucm", "/sys/class/misc/rdma_cm", false },
+};
 
 static int explain(int err)
 {
@@ -34,26 +45,24 @@ static int explain(int err)
 
 int cli_cards_prepare(unsigned int count)
 {
-	static const char *const needed[] = { "weft_slot", "ib_weft" };
-	static const char *const wanted[] = { "ib_uverbs", "ib_umad",
-					      "rdma_ucm" };
-
 	if (count > LOCAL_SLOT_MAX_CARDS)
 		return cli_fail("at most %d cards can be attached, not %u",
 				LOCAL_SLOT_MAX_CARDS, count);
 	if (geteuid() && access(LOCAL_SLOT_DEVICE, W_OK))
 		return explain(-EPERM);
 
-	for (size_t i = 0; i < ARRAY_SIZE(needed); i++)
-		if (!process_load_module(needed[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
+		const char *name = modules[i].name;
+
+		if (process_load_module(name, modules[i].sign))
+			continue;
+		if (modules[i].ours)
 			return cli_fail(
 				"cannot load the module %s; build and install it for this kernel ('modprobe %s' says more), or use 'weft up --sim'",
-				needed[i], needed[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
-		if (!process_load_module(wanted[i]))
-			cli_warn(
-				"cannot load the module %s, which programs need",
-				wanted[i]);
+				name, name);
+		cli_warn("cannot load the module %s, which programs need",
+			 name);
+	}
 	return 0;
 }
 
@@ -68,10 +77,10 @@ static void warn_of_ports(const struct fabric *fabric)
 		cli_warn(
 			"libibumad reads only %d ports of a CA, so opensm and the diags cannot run on a card with %u; verbs can use them all",
 			UMAD_LAST_PORT, most);
-	if (most == PMA_ALL_PORTS)
+	if (most == TOPO_MAX_PORTS)
 		cli_warn(
-			"to perfquery port %d means all ports, so it cannot read that port's counters alone",
-			PMA_ALL_PORTS);
+			"opensm cannot manage a CA of %d ports, so the subnet sees the last one as a CA of its own",
+			TOPO_MAX_PORTS);
 }
 
 static void become_device(const struct host *host)

@@ -1,45 +1,39 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* `weft status`: how the fabric is, and what it is waiting for. */
+#include "cli/answer.h"
 #include "cli/cli.h"
-
-static const char *text(const json_t *object, const char *key)
-{
-	return json_string_value(json_object_get(object, key)) ?: "";
-}
-
-static json_int_t number(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
 
 static bool is(const json_t *object, const char *key, const char *value)
 {
-	return !strcmp(text(object, key), value);
+	return !strcmp(answer_text(object, key), value);
 }
 
 static void print_fabric(const json_t *status)
 {
 	fputs("Fabric ", stdout);
-	cli_put_text(stdout, text(status, "topology"), 0);
-	printf(", process %lld\n", number(status, "pid"));
+	cli_put_text(stdout, answer_text(status, "topology"), 0);
+	printf(", process %lld\n", answer_number(status, "pid"));
 	printf("  switches %lld, CAs %lld, routers %lld\n",
-	       number(status, "switches"), number(status, "cas"),
-	       number(status, "routers"));
-	printf("  links %lld, up %lld, active %lld\n", number(status, "links"),
-	       number(status, "links_up"), number(status, "links_active"));
+	       answer_number(status, "switches"), answer_number(status, "cas"),
+	       answer_number(status, "routers"));
+	printf("  links %lld, up %lld, active %lld\n",
+	       answer_number(status, "links"),
+	       answer_number(status, "links_up"),
+	       answer_number(status, "links_active"));
 }
 
 static void print_port(const json_t *port)
 {
-	printf("  port %lld: %s, %s, LID %lld, ", number(port, "port"),
-	       text(port, "state"), text(port, "physical_state"),
-	       number(port, "lid"));
+	printf("  port %lld: %s, %s, LID %lld, ", answer_number(port, "port"),
+	       answer_text(port, "state"), answer_text(port, "physical_state"),
+	       answer_number(port, "lid"));
 	if (is(port, "peer", ""))
 		fputs("no cable", stdout);
 	else
-		printf("%s to ",
-		       *text(port, "rate") ? text(port, "rate") : "cable");
-	cli_put_text(stdout, text(port, "peer"), 0);
+		printf("%s to ", *answer_text(port, "rate") ?
+					 answer_text(port, "rate") :
+					 "cable");
+	cli_put_text(stdout, answer_text(port, "peer"), 0);
 	putchar('\n');
 }
 
@@ -48,9 +42,9 @@ static void print_card(const json_t *card)
 	const json_t *port;
 	size_t i;
 
-	printf("%s \"", text(card, "name"));
-	cli_put_text(stdout, text(card, "description"), 0);
-	printf("\" at %s\n", text(card, "pci_address"));
+	printf("%s \"", answer_text(card, "name"));
+	cli_put_text(stdout, answer_text(card, "description"), 0);
+	printf("\" at %s\n", answer_text(card, "pci_address"));
 	if (!is(card, "state", "running")) {
 		printf("  The card %s; see dmesg.\n",
 		       is(card, "state", "failed") ?
@@ -82,8 +76,9 @@ static void print_advice(const json_t *status)
 				continue;
 			printf("\n%s:%lld is waiting for a subnet manager.\n"
 			       "If its subnet has none, start one: opensm --daemon --guid %s\n",
-			       text(card, "name"), number(port, "port"),
-			       text(port, "guid"));
+			       answer_text(card, "name"),
+			       answer_number(port, "port"),
+			       answer_text(port, "guid"));
 			return;
 		}
 	}

@@ -3,7 +3,6 @@
 #include "host/process.h"
 
 #include <fcntl.h>
-#include <limits.h>
 #include <sched.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -101,24 +100,16 @@ int process_wake_promptly(void)
 	return 0;
 }
 
-static bool module_is_loaded(const char *name)
-{
-	char path[PATH_MAX];
-
-	snprintf(path, sizeof(path), "/sys/module/%s", name);
-	return !access(path, F_OK);
-}
-
-bool process_load_module(const char *name)
+bool process_load_module(const char *name, const char *sign)
 {
 	char *const argv[] = { "modprobe", "-q", (char *)name, NULL };
 	pid_t child;
 
-	if (module_is_loaded(name))
+	if (!access(sign, F_OK))
 		return true;
 	/* After su, or under cron, root's PATH may lack it. */
 	if (!posix_spawnp(&child, argv[0], NULL, NULL, argv, environ) ||
 	    !posix_spawn(&child, "/sbin/modprobe", NULL, NULL, argv, environ))
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	return module_is_loaded(name);
+	return !access(sign, F_OK);
 }

@@ -26,7 +26,10 @@ u64 process_default_spin_ns(void);
 /* Makes a wake-up take the CPU from a program that polls. */
 int process_wake_promptly(void);
 
-/* Runs modprobe, unless the module is there. Returns whether it is now. */
-bool process_load_module(const char *name);
+/*
+ * Runs modprobe, unless the file @sign shows that the module is loaded or built
+ * in. Returns whether it is now.
+ */
+bool process_load_module(const char *name, const char *sign);
 
 #endif /* HOST_PROCESS_H */
