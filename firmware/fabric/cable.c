@@ -179,11 +179,10 @@ static __attribute__((noinline)) void pass_on_twin(struct strand *strand,
 	pass_on(strand, memcpy(room, wire, packet_wire_len(pkt)), &twin, at);
 }
 
-static void carry(struct link_medium *medium, struct link_port *from,
-		  const struct packet *pkt)
+static void cross(struct strand *strand, const struct packet *pkt)
 {
 	u8 room[PACKET_MAX_WIRE], *wire = packet_serialize(pkt, room);
-	struct strand *strand = to_strand(medium);
+	struct link_port *from = strand->from;
 	size_t len = packet_wire_len(pkt);
 	struct fault_effect effect;
 	u64 at;
@@ -198,11 +197,19 @@ static void carry(struct link_medium *medium, struct link_port *from,
 		wire = damage(wire, len, &effect, room);
 
 	at = arrival_time(strand, pkt, &effect);
-	strand->users++;
 	if (effect.duplicate)
 		pass_on_twin(strand, wire, pkt, at);
 	if (link_is_up(from))
 		pass_on(strand, wire, pkt, at);
+}
+
+static void carry(struct link_medium *medium, const struct packet *pkt)
+{
+	struct strand *strand = to_strand(medium);
+
+	/* The last fault may end with this packet. */
+	strand->users++;
+	cross(strand, pkt);
 	strand->users--;
 	free_if_unused(strand);
 }

@@ -314,6 +314,7 @@ int fabric_remove_cable(struct fabric *fabric, struct link_port *port)
 
 	if (err)
 		return err;
+	fault_end_flaps(fabric, port);
 	fault_remove_all(fabric, port);
 	tap_remove_all(fabric, port);
 	link_disconnect(port);

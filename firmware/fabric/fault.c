@@ -42,9 +42,19 @@ static bool matches(const struct fault_spec *spec, const struct packet *pkt)
 		packet_dest_qp(pkt) == spec->qp);
 }
 
+/* A cable goes back to full speed as soon as no fault needs its bytes. */
+static void end(struct fault *fault)
+{
+	if (!fault->ended && strikes_packets(fault))
+		cable_put(fault->port);
+	fault->ended = true;
+	timer_stop(sched_of(fault), &fault->timer);
+}
+
 static void count_strike(struct fault *fault)
 {
-	fault->ended = ++fault->strikes == fault->spec.count;
+	if (++fault->strikes == fault->spec.count)
+		end(fault);
 }
 
 static bool strikes(struct fault *fault, const struct packet *pkt)
@@ -129,7 +139,7 @@ static void end_stall(struct timer *timer)
 {
 	struct fault *fault = container_of(timer, struct fault, timer);
 
-	fault->ended = true;
+	end(fault);
 	update_stalls(fault->port);
 }
 
@@ -170,18 +180,19 @@ static const char *objection(const struct fault_spec *spec)
 
 static int start(struct fault *fault)
 {
+	if (strikes_packets(fault))
+		return cable_get(fault->port);
+
 	if (fault->spec.kind == FAULT_FLAP) {
 		timer_init(&fault->timer, flap);
 		flap(&fault->timer);
-	} else if (fault->spec.kind == FAULT_STALL) {
-		timer_init(&fault->timer, end_stall);
-		if (fault->spec.time)
-			timer_start(sched_of(fault), &fault->timer,
-				    fault->spec.time);
-		fault->strikes = 1;
-		return update_stalls(fault->port);
+		return 0;
 	}
-	return 0;
+	timer_init(&fault->timer, end_stall);
+	if (fault->spec.time)
+		timer_start(sched_of(fault), &fault->timer, fault->spec.time);
+	fault->strikes = 1;
+	return update_stalls(fault->port);
 }
 
 /* Forgets the oldest fault that has ended, if there is no room for another. */
@@ -212,7 +223,7 @@ struct fault *fault_add(struct fabric *fabric, struct link_port *port,
 		fabric_fail(fabric, -EINVAL, "%s", why);
 		return NULL;
 	}
-	if (cable_get(port))
+	if (fabric_check_cable(fabric, port))
 		return NULL;
 
 	fault = calloc(1, sizeof(*fault));
@@ -225,9 +236,8 @@ struct fault *fault_add(struct fabric *fabric, struct link_port *port,
 		list_add_tail(&fault->node, &fabric->faults);
 		if (!start(fault))
 			return fault;
+		fault->ended = true;
 		fault_remove(fault);
-	} else {
-		cable_put(port);
 	}
 	fabric_fail(fabric, -ENOMEM, "out of memory");
 	return NULL;
@@ -236,12 +246,11 @@ struct fault *fault_add(struct fabric *fabric, struct link_port *port,
 void fault_remove(struct fault *fault)
 {
 	list_del(&fault->node);
-	timer_stop(sched_of(fault), &fault->timer);
+	end(fault);
 	if (fault->spec.kind == FAULT_STALL)
 		update_stalls(fault->port);
 	if (fault->out)
 		link_set_pulled(fault->port, false);
-	cable_put(fault->port);
 	free(fault);
 }
 
@@ -262,8 +271,7 @@ void fault_end_flaps(struct fabric *fabric, const struct link_port *port)
 		if (fault->spec.kind != FAULT_FLAP ||
 		    !cable_joins(port, fault->port))
 			continue;
-		timer_stop(sched_of(fault), &fault->timer);
-		fault->ended = true;
+		end(fault);
 		fault->out = false;
 	}
 }

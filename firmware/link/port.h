@@ -46,9 +46,8 @@ enum link_event {
 
 /* Stands between two ports, for the packets of one direction. */
 struct link_medium {
-	/* Ends, or not, in link_receive_bytes() at @from->peer. */
-	void (*carry)(struct link_medium *medium, struct link_port *from,
-		      const struct packet *pkt);
+	/* Ends, or not, in link_receive_bytes() at the other port. */
+	void (*carry)(struct link_medium *medium, const struct packet *pkt);
 	/* The link went down, and what was on its way is lost. */
 	void (*flush)(struct link_medium *medium);
 };
@@ -156,8 +155,17 @@ int link_withhold_credits(struct link_port *port, u16 vls);
 /* Counts a packet that a switch hands to its port 0. */
 void link_count_received(struct link_port *port, const struct packet *pkt);
 
-/* For link_send() alone. */
+/* Whether a packet would pass all checks of the link, and need not wait. */
+static inline bool link_is_clear(const struct link_port *port,
+				 const struct packet *pkt, u8 vl)
+{
+	return port->direct >> vl & 1 && pkt->payload_len <= port->mtu;
+}
+
+/* Sends a packet, on the VL in its LRH, over a link that is clear. */
 void link_cross(struct link_port *port, struct packet *pkt);
+
+/* For link_send() alone. */
 void link_send_slowly(struct link_port *port, struct packet *pkt,
 		      struct link_port *from, u8 life_time);
 
@@ -173,7 +181,7 @@ static inline void link_send(struct link_port *port, struct packet *pkt, u8 vl,
 {
 	pkt->in_vl = packet_vl(pkt);
 	packet_set_vl(pkt, vl);
-	if (likely(port->direct >> vl & 1 && pkt->payload_len <= port->mtu))
+	if (likely(link_is_clear(port, pkt, vl)))
 		link_cross(port, pkt);
 	else
 		link_send_slowly(port, pkt, from, life_time);

@@ -98,7 +98,7 @@ void link_transmit(struct link_port *port, struct packet *pkt)
 	if (port->internal)
 		port->receive(port, pkt);
 	else if (port->medium)
-		port->medium->carry(port->medium, port, pkt);
+		port->medium->carry(port->medium, pkt);
 	else if (port->env->always_crc)
 		transmit_bytes(port, pkt);
 	else

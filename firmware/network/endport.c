@@ -40,7 +40,7 @@ void net_configure(struct net_port *port, const struct iba_port_config *config)
 
 static bool is_own_lid(const struct net_port *port, u16 lid)
 {
-	return (lid & ~port->path_mask) == port->lid && lid;
+	return (lid ^ port->lid) <= port->path_mask && lid;
 }
 
 int net_find_pkey(const struct net_port *port, u16 pkey)
@@ -73,7 +73,7 @@ int net_find_gid(const struct net_port *port, const union iba_gid *gid)
 }
 
 /* Returns the bytes from the BTH through the ICRC. */
-static u32 pad_payload(struct packet *pkt)
+static inline u32 pad_payload(struct packet *pkt)
 {
 	u8 pad = -pkt->payload_len & 3;
 
@@ -84,8 +84,8 @@ static u32 pad_payload(struct packet *pkt)
 }
 
 /* @len counts the bytes behind the LRH, through the ICRC. */
-static void build_lrh(struct packet *pkt, const struct net_path *path, u16 slid,
-		      enum iba_lnh next, u32 len)
+static inline void build_lrh(struct packet *pkt, const struct net_path *path,
+			     u16 slid, enum iba_lnh next, u32 len)
 {
 	pkt->words = (sizeof(pkt->lrh) + len) / 4;
 	pkt->lrh = (struct iba_lrh){
@@ -133,20 +133,14 @@ void net_forward(struct net_port *port, struct packet *pkt,
 		link_send(port->link, pkt, vl, from, LINK_LIFE_UNLIMITED);
 }
 
-static __attribute__((noinline)) void send_multicast(struct net_port *port,
-						     struct packet *pkt)
+static __attribute__((noinline)) void
+send_any(struct net_port *port, const struct net_path *path, struct packet *pkt)
 {
-	net_receive(port, pkt);
-	net_forward(port, pkt, NULL);
-}
-
-void net_send(struct net_port *port, const struct net_path *path,
-	      struct packet *pkt)
-{
+	bool own = is_own_lid(port, path->dlid);
 	u16 slid = source_lid(port, path);
 	u32 len = pad_payload(pkt);
 
-	if (unlikely(path->global)) {
+	if (path->global) {
 		build_grh(port, path, pkt, len);
 		build_lrh(pkt, path, slid, IBA_LNH_GLOBAL,
 			  sizeof(pkt->grh) + len);
@@ -154,12 +148,28 @@ void net_send(struct net_port *port, const struct net_path *path,
 		build_lrh(pkt, path, slid, IBA_LNH_LOCAL, len);
 	}
 
-	if (unlikely(is_own_lid(port, path->dlid)))
+	if (own || iba_lid_is_multicast(path->dlid))
 		net_receive(port, pkt);
-	else if (unlikely(iba_lid_is_multicast(path->dlid)))
-		send_multicast(port, pkt);
-	else
+	if (!own)
 		net_forward(port, pkt, NULL);
+}
+
+void net_send(struct net_port *port, const struct net_path *path,
+	      struct packet *pkt)
+{
+	u8 vl = port->sl_to_vl[path->sl];
+
+	if (unlikely(path->global || path->dlid >= IBA_LID_MULTICAST_BASE ||
+		     (path->dlid ^ port->lid) <= port->path_mask ||
+		     vl == IBA_VL_MANAGEMENT ||
+		     !link_is_clear(port->link, pkt, vl))) {
+		send_any(port, path, pkt);
+		return;
+	}
+	build_lrh(pkt, path, source_lid(port, path), IBA_LNH_LOCAL,
+		  pad_payload(pkt));
+	packet_set_vl(pkt, vl);
+	link_cross(port->link, pkt);
 }
 
 void net_build_smp(const struct net_port *port, const struct net_path *path,

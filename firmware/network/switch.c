@@ -40,25 +40,29 @@ deliver(struct net_switch *sw, const struct link_port *in, struct packet *pkt)
 	net_receive(sw->port0, pkt);
 }
 
-static inline __attribute__((always_inline)) void relay(struct net_switch *sw,
-							struct link_port *in,
-							u8 number,
-							struct packet *pkt)
+static u8 output_vl(const struct switch_port *port, const struct link_port *in,
+		    const struct packet *pkt)
+{
+	if (!port->sl_to_vl)
+		return 0;
+	return sl_to_vl_entry(port->sl_to_vl[in->number], packet_sl(pkt));
+}
+
+static void relay(struct net_switch *sw, struct link_port *in, u8 number,
+		  struct packet *pkt)
 {
 	const struct switch_port *port = &sw->ports[number];
 	struct link_port *out = &sw->links[number];
 	u8 vl = packet_vl(pkt);
 
-	if (likely(vl != IBA_VL_MANAGEMENT)) {
+	if (vl != IBA_VL_MANAGEMENT) {
 		if (out->config.enforce & IBA_ENFORCE_PKEY_OUT &&
 		    !pkey_passes(port, pkt, false)) {
 			refuse_pkey(out, pkt, DROP_PKEY_OUTBOUND);
 			return;
 		}
-		vl = port->sl_to_vl ? sl_to_vl_entry(port->sl_to_vl[in->number],
-						     packet_sl(pkt)) :
-				      0;
-		if (unlikely(vl == IBA_VL_MANAGEMENT)) {
+		vl = output_vl(port, in, pkt);
+		if (vl == IBA_VL_MANAGEMENT) {
 			link_drop(in, DROP_RELAY_VL);
 			return;
 		}
@@ -135,40 +139,70 @@ static void relay_multicast(struct net_switch *sw, struct link_port *in,
 		link_drop(in, DROP_NO_ROUTE);
 }
 
-/* All but a unicast packet with a way on. @number is what the table says. */
-static __attribute__((noinline)) void relay_other(struct net_switch *sw,
-						  struct link_port *in,
-						  u8 number, struct packet *pkt)
+static u8 linear_port(const struct net_switch *sw, const struct packet *pkt)
 {
-	bool management = packet_vl(pkt) == IBA_VL_MANAGEMENT;
 	u16 dlid = packet_dlid(pkt);
 
-	if (pkt->hops >= LINK_MAX_HOPS || number == in->number)
+	return dlid < sw->linear_limit ? sw->linear[dlid] : SWITCH_NO_PORT;
+}
+
+static __attribute__((noinline)) void receive_checking(struct link_port *in,
+						       struct packet *pkt)
+{
+	bool management = packet_vl(pkt) == IBA_VL_MANAGEMENT;
+	struct net_switch *sw = in->receiver;
+	u8 number = linear_port(sw, pkt);
+	u16 dlid = packet_dlid(pkt);
+
+	if (in->config.enforce & IBA_ENFORCE_PKEY_IN && !management &&
+	    !in->internal && !pkey_passes(&sw->ports[in->number], pkt, true))
+		refuse_pkey(in, pkt, DROP_PKEY_INBOUND);
+	else if (++pkt->hops >= LINK_MAX_HOPS || number == in->number)
 		link_drop(in, DROP_LOOP);
 	else if (!number || (management && dlid == IBA_LID_PERMISSIVE))
 		deliver(sw, in, pkt);
+	else if (number <= sw->nr_ports)
+		relay(sw, in, number, pkt);
 	else if (!management && iba_lid_is_multicast(dlid))
 		relay_multicast(sw, in, pkt);
 	else
 		link_drop(in, DROP_NO_ROUTE);
 }
 
+/* Most packets have a full key that is the first of the port's table. */
+static bool pkey_is_usual(const struct net_switch *sw,
+			  const struct link_port *link,
+			  const struct packet *pkt)
+{
+	return !link->config.enforce ||
+	       pkt->bth.pkey == sw->ports[link->number].usual_pkey;
+}
+
+/* Sends unicast data on if all is well, and leaves the rest to the checks. */
 void switch_receive(struct link_port *in, struct packet *pkt)
 {
-	struct net_switch *sw = in->receiver;
-	u16 dlid = packet_dlid(pkt);
-	u8 number = dlid < sw->linear_limit ? sw->linear[dlid] : SWITCH_NO_PORT;
+	const struct net_switch *sw = in->receiver;
+	unsigned int number = linear_port(sw, pkt);
+	struct link_port *out;
+	u8 vl;
 
-	if (in->config.enforce & IBA_ENFORCE_PKEY_IN &&
-	    packet_vl(pkt) != IBA_VL_MANAGEMENT && !in->internal &&
-	    !pkey_passes(&sw->ports[in->number], pkt, true)) {
-		refuse_pkey(in, pkt, DROP_PKEY_INBOUND);
-		return;
-	}
+	if (unlikely(number - 1 >= sw->nr_ports ||
+		     pkt->hops >= LINK_MAX_HOPS - 1 ||
+		     packet_vl(pkt) == IBA_VL_MANAGEMENT))
+		goto check;
+	out = &sw->links[number];
+	if (unlikely(out == in || !pkey_is_usual(sw, in, pkt) ||
+		     !pkey_is_usual(sw, out, pkt)))
+		goto check;
+	vl = output_vl(&sw->ports[number], in, pkt);
+	if (unlikely(vl == IBA_VL_MANAGEMENT || !link_is_clear(out, pkt, vl)))
+		goto check;
 
-	if (likely(++pkt->hops < LINK_MAX_HOPS && number &&
-		   number <= sw->nr_ports && number != in->number))
-		relay(sw, in, number, pkt);
-	else
-		relay_other(sw, in, number, pkt);
+	pkt->hops++;
+	packet_set_vl(pkt, vl);
+	link_cross(out, pkt);
+	return;
+
+check:
+	receive_checking(in, pkt);
 }

@@ -10,10 +10,11 @@
 #define SWITCH_PKEYS IBA_PKEYS_PER_BLOCK /* of an external port */
 #define SWITCH_NO_PORT 0xff
 
-/* The tables of one port. Each is NULL while it is as at power-on. */
+/* The tables of one port. A table is NULL while it is as at power-on. */
 struct switch_port {
 	u8 (*sl_to_vl)[IBA_SL_TO_VL_SIZE]; /* by input port */
 	__be16 *pkeys;
+	u32 usual_pkey; /* one that passes both ways, as on the wire; or none */
 };
 
 struct net_switch {

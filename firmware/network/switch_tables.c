@@ -46,7 +46,8 @@ void switch_reset(struct net_switch *sw)
 	for (unsigned int i = 0; i <= sw->nr_ports; i++) {
 		free(sw->ports[i].sl_to_vl);
 		free(sw->ports[i].pkeys);
-		sw->ports[i] = (struct switch_port){};
+		sw->ports[i] =
+			(struct switch_port){ .usual_pkey = IBA_PKEY_DEFAULT };
 	}
 	switch_configure(sw, &(struct iba_switch_config){
 				     .default_mcast_primary = SWITCH_NO_PORT,
@@ -78,7 +79,7 @@ static int write_linear(struct net_switch *sw, u32 first, const void *data)
 {
 	if (first >= sw->linear_size) {
 		/* Managers set the top first, so this seldom happens twice. */
-		u32 size = ALIGN(max(first, (u32)sw->config.linear_top) + 1,
+		u32 size = ALIGN(max_t(u32, first, sw->config.linear_top) + 1,
 				 LINEAR_STEP);
 		u8 *linear = realloc(sw->linear, size);
 
@@ -173,6 +174,9 @@ static int write_pkeys(struct switch_port *port, const void *data)
 	if (!port->pkeys)
 		return -ENOMEM;
 	memcpy(port->pkeys, data, IBA_BLOCK_SIZE);
+	port->usual_pkey = be16_to_cpu(port->pkeys[0]) > IBA_PKEY_FULL ?
+				   port->pkeys[0] :
+				   U32_MAX;
 	return 0;
 }
 

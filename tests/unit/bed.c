@@ -275,6 +275,14 @@ u64 bed_drops(enum link_drop reason)
 	return bed.fabric->env.drops[reason];
 }
 
+void bed_apply(struct link_port *port)
+{
+	struct agent_node *agent = &link_node(port)->agent;
+	struct iba_port_config config = port->config;
+
+	agent->ops->set_port(agent, port->number, &config);
+}
+
 void bed_write(const char *node, enum iba_table table, u8 port, u16 block,
 	       const void *data, size_t len)
 {

@@ -75,15 +75,9 @@ u64 bed_counter(const char *port, enum iba_counter counter);
 u64 bed_drops(enum link_drop reason);
 
 /* Changes one field of a port's settings. */
-#define bed_set(name, field, value)                                     \
-	do {                                                            \
-		struct link_port *port_ = bed_port(name);               \
-		struct iba_port_config config_ = port_->config;         \
-		struct agent_node *agent_ = &link_node(port_)->agent;   \
-                                                                        \
-		config_.field = (value);                                \
-		agent_->ops->set_port(agent_, port_->number, &config_); \
-	} while (0)
+#define bed_set(name, field, value) \
+	(bed_port(name)->config.field = (value), bed_apply(bed_port(name)))
+void bed_apply(struct link_port *port);
 
 void bed_write(const char *node, enum iba_table table, u8 port, u16 block,
 	       const void *data, size_t len);

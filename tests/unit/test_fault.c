@@ -30,6 +30,7 @@ static void test_nth_packet(void **state)
 	send_some(5);
 	check_order("0134");
 	assert_true(fault->ended);
+	assert_null(bed_port("host0")->medium);
 	assert_int_equal(bed_drops(DROP_FAULT), 1);
 }
 
