@@ -3,6 +3,7 @@
 
 #include "fabric/topology/build.h"
 #include "host/args.h"
+#include "host/disk_file.h"
 
 /* Locally administered, with room for the ports' GUIDs in the last byte. */
 #define ADDED_GUID_BASE 0x02ad000000000000ULL
@@ -14,12 +15,14 @@ static const char *const kinds[] = {
 	[TOPO_CA] = "ca",
 	[TOPO_SWITCH] = "switch",
 	[TOPO_ROUTER] = "router",
+	[TOPO_TCA] = "tca",
 };
 
 static const u8 usual_ports[] = {
 	[TOPO_CA] = 1,
 	[TOPO_SWITCH] = 36,
 	[TOPO_ROUTER] = 2,
+	[TOPO_TCA] = 1,
 };
 
 static u8 arg_agents(struct control_request *req)
@@ -31,26 +34,39 @@ static u8 arg_agents(struct control_request *req)
 	return arg_words(req, "agents", names, OPTIONAL_AGENTS, 0);
 }
 
+static void read_spec(struct control_request *req, struct topo_node *spec)
+{
+	arg_needed(req, "kind");
+	spec->kind = arg_word(req, "kind", kinds, ARRAY_SIZE(kinds), TOPO_CA);
+	spec->id = (char *)arg_needed(req, "name");
+	spec->description = spec->id;
+	spec->disk = (char *)arg_text(req, "disk");
+	spec->num_ports = arg_number(req, "ports", 1,
+				     spec->kind == TOPO_SWITCH ?
+					     TOPO_MAX_SWITCH_PORTS :
+					     TOPO_MAX_PORTS,
+				     usual_ports[spec->kind]);
+	spec->guid = arg_number(req, "guid", 1, U64_MAX - TOPO_MAX_PORTS, 0);
+	spec->agents = arg_agents(req);
+
+	if (!*spec->id || strlen(spec->id) > TOPO_MAX_DESCRIPTION)
+		arg_fail(req, "a name has from 1 to %d bytes",
+			 TOPO_MAX_DESCRIPTION);
+	if ((spec->kind == TOPO_TCA) != !!spec->disk)
+		arg_fail(req, "a tca needs --disk, and no other node takes it");
+	/* The fabric's process has a working directory of its own. */
+	if (spec->disk && *spec->disk != '/')
+		arg_fail(req, "give the disk's whole path, from /");
+}
+
 static int request_node_add(struct control_request *req)
 {
 	struct topo_port ports[TOPO_MAX_PORTS + 1] = {};
 	struct fabric *fabric = req->host->fabric;
 	struct topo_node spec = { .ports = ports };
+	struct node *node;
 
-	arg_needed(req, "kind");
-	spec.kind = arg_word(req, "kind", kinds, ARRAY_SIZE(kinds), TOPO_CA);
-	spec.id = (char *)arg_needed(req, "name");
-	spec.description = spec.id;
-	spec.num_ports = arg_number(req, "ports", 1,
-				    spec.kind == TOPO_SWITCH ?
-					    TOPO_MAX_SWITCH_PORTS :
-					    TOPO_MAX_PORTS,
-				    usual_ports[spec.kind]);
-	spec.guid = arg_number(req, "guid", 1, U64_MAX - TOPO_MAX_PORTS, 0);
-	spec.agents = arg_agents(req);
-	if (!*spec.id || strlen(spec.id) > TOPO_MAX_DESCRIPTION)
-		arg_fail(req, "a name has from 1 to %d bytes",
-			 TOPO_MAX_DESCRIPTION);
+	read_spec(req, &spec);
 	if (args_stop(req))
 		return args_status(req);
 
@@ -58,7 +74,12 @@ static int request_node_add(struct control_request *req)
 		spec.guid = ADDED_GUID_BASE |
 			    (rng_next(&fabric->rng) & ADDED_GUID_RANDOM);
 	topo_default_guids(&spec);
-	if (!fabric_add_node(fabric, &spec))
+	node = fabric_add_node(fabric, &spec);
+	if (node && spec.disk && disk_file_attach(req->host, node, spec.disk)) {
+		fabric_remove_node(fabric, node);
+		node = NULL;
+	}
+	if (!node)
 		return args_fabric_failed(req);
 	return control_pack(req, "{ss so si}", "name", spec.id, "guid",
 			    json_sprintf("0x%016llx", spec.guid), "ports",

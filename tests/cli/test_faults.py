@@ -119,6 +119,20 @@ def test_degraded_link_shows_in_iblinkinfo(managed):
     assert "4xEDR" in managed.weft("link", "restore", "host1")
 
 
+def test_names(managed):
+    host = managed.at("host1")
+    for name in ("host1", "host1:1", host.lid, f"{host.lid}:1", hex(host.guid),
+                 f"{host.guid:016x}"):
+        assert show(managed, name)["port"] == "host1:1"
+    assert show(managed, f"{managed.switch}:2")["peer"] == "host1:1"
+
+    managed.weft("node", "add", "ca", "twin mlx5_0")
+    assert show(managed, "twin")["port"] == "twin mlx5_0:1"
+    managed.weft("node", "add", "ca", "twin mlx5_1")
+    assert '2 nodes answer to "twin"' in attempt(
+        "weft", "link", "show", "twin", env=managed.env).stderr
+
+
 def test_reboot(managed):
     managed.weft("fault", "counter", "host2", "PortRcvErrors", 5)
     managed.weft("fault", "reboot", "host2", "--time", "60m")
@@ -151,6 +165,17 @@ def test_nodes_come_and_go(managed):
     assert discovered() == before - {"host2"}
     assert show(managed, "host2")["cable"] == "none"
     assert faults(managed)["faults"] == []
+
+
+def test_a_disk_comes_and_goes(managed, tmp_path):
+    (tmp_path / "disk").write_bytes(bytes(1 << 20))
+    managed.weft("link", "remove", "host2")
+    for _ in range(2):
+        managed.weft("node", "add", "tca", "disk", "--disk", tmp_path / "disk")
+        managed.weft("link", "add", "disk", "switch0:3")
+        assert "IsDeviceManagementSupported" in managed.seat.run(
+            "smpquery", "-D", "portinfo", "0,1,3")
+        managed.weft("node", "remove", "disk")
 
 
 SCENARIO = """\ufeff# As an editor on Windows saves it\r
@@ -205,6 +230,8 @@ def refusal(sim, *arguments, **options):
     ("link add host0 host1", "host0:1 has a cable already"),
     ("node add ca host1", "host1 has that name or GUID already"),
     ("node add hub x", "choose from ca, switch, router"),
+    ("node add tca x", "a tca needs --disk"),
+    ("node add tca x --disk /nonexistent/x", "/nonexistent/x"),
     ("fault drop host0 --rate 0", "must be above 0"),
     ("fault drop host0 --rate nan", "must be above 0"),
     ("fault drop host0 --opcode 256", "from 0 to 255"),
