@@ -9,6 +9,7 @@
 
 #define HCA_NR_EQS WEFT_MAX_VECTORS
 
+struct hca_context;
 struct hca_eq;
 struct hca_ports;
 
@@ -25,6 +26,8 @@ struct hca {
 	struct task admin_task;
 
 	struct list awake; /* the contexts that are polled */
+	struct hca_context *driver; /* context 0, if there is one */
+	u64 next_rest; /* when quiet contexts are next put to sleep */
 	struct hca_eq *eqs[HCA_NR_EQS];
 	struct hca_ports *ports;
 	struct tp_engine engine;

@@ -24,7 +24,7 @@ struct hca_context {
 	u32 consumer;
 	u32 overflows;
 	u32 sleeps;
-	u64 last_rung;
+	bool rung; /* lately */
 	struct hca *hca;
 	struct timer rescan_timer;
 };
@@ -41,7 +41,7 @@ static void wake(struct hca_context *context)
 	if (list_linked(&context->awake_node))
 		return;
 	WRITE_ONCE(context->page->asleep, 0);
-	context->last_rung = context->hca->engine.sched->now;
+	context->rung = true;
 	list_add_tail(&context->awake_node, &context->hca->awake);
 }
 
@@ -116,29 +116,39 @@ static void take_turn(struct hca_context *context)
 	smp_store_release(&page->consumer, cpu_to_le32(context->consumer));
 	/* Pairs with the host's. The queues' tasks read their records later. */
 	smp_mb();
-	context->last_rung = sched->now;
+	context->rung = true;
+}
+
+static void rest_quiet_contexts(struct hca *hca)
+{
+	struct hca_context *context, *next;
+
+	list_for_each_entry_safe(context, next, &hca->awake, awake_node) {
+		if (!context->rung)
+			try_to_sleep(context);
+		context->rung = false;
+	}
+	hca->next_rest = hca->engine.sched->now + QUIET_TIME;
 }
 
 bool hca_contexts_poll(struct hca *hca)
 {
-	struct hca_context *context = find(hca, WEFT_DRIVER_CONTEXT);
+	struct hca_context *context = hca->driver;
 	bool busy = false;
 
 	/* Its kick is a register write, which only wakes this process. */
-	if (context && has_rung(context))
+	if (context && !list_linked(&context->awake_node) && has_rung(context))
 		wake(context);
 
-	for (struct list *node = hca->awake.next; node != &hca->awake;) {
-		context = container_of(node, struct hca_context, awake_node);
+	/* A context that one of these wakes joins the end, and has its turn. */
+	list_for_each_entry(context, &hca->awake, awake_node) {
 		if (has_rung(context)) {
 			take_turn(context);
 			busy = true;
 		}
-		/* Only now, so that a context that this one woke is next. */
-		node = node->next;
-		if (hca->engine.sched->now - context->last_rung > QUIET_TIME)
-			try_to_sleep(context);
 	}
+	if (unlikely(hca->engine.sched->now >= hca->next_rest))
+		rest_quiet_contexts(hca);
 	return busy;
 }
 
@@ -177,6 +187,8 @@ int hca_context_create(struct hca *hca, u32 number,
 	timer_init(&context->rescan_timer, rescan);
 	context->page = page;
 	context->hca = hca;
+	if (context->queues.privileged)
+		hca->driver = context;
 	wake(context);
 	return 0;
 }
@@ -191,6 +203,8 @@ int hca_context_destroy(struct hca *hca, u32 number)
 	    !list_empty(&context->queues.cqs))
 		return -EBUSY;
 
+	if (context == hca->driver)
+		hca->driver = NULL;
 	timer_stop(hca->engine.sched, &context->rescan_timer);
 	list_del(&context->awake_node);
 	table_remove(&hca->engine.contexts, number);
