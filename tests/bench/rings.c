@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
  * Drives two cards through their rings, with no kernel, and prints the seconds
- * taken: rings SIZE COUNT [--crc] [--switches N] [--idle-qps N].
+ * taken: rings SIZE COUNT [--crc] [--switches N] [--idle-qps N]
+ * [--batch N].
  * With --memcpy it only copies as much, in pieces of one MTU.
  */
 
@@ -17,8 +18,11 @@ static const struct option options[] = {
 	{ "memcpy", no_argument, NULL, 'm' },
 	{ "switches", required_argument, NULL, 's' },
 	{ "idle-qps", required_argument, NULL, 'i' },
+	{ "batch", required_argument, NULL, 'b' },
 	{}
 };
+
+static unsigned long batch = 1;
 
 /* Switches in a row, with a host at each end. */
 static char *chain(unsigned long switches)
@@ -63,11 +67,17 @@ static void write_all(u32 size, unsigned long count)
 	struct weft_send_wqe wqe = pair_wqe(&a, WEFT_OP_WRITE);
 	struct weft_cqe cqe;
 
-	while (count--) {
-		pair_post(&a, wqe, size);
-		while (!tp_local_poll(&a.cq, &cqe))
-			rig_turn();
-		assert(!cqe.status);
+	while (count) {
+		unsigned long posted = min(count, batch);
+
+		count -= posted;
+		for (unsigned long i = 0; i < posted; i++)
+			pair_post(&a, wqe, size);
+		while (posted--) {
+			while (!tp_local_poll(&a.cq, &cqe))
+				rig_turn();
+			assert(!cqe.status);
+		}
 	}
 }
 
@@ -108,10 +118,12 @@ int main(int argc, char **argv)
 			switches = strtoul(optarg, NULL, 0);
 		else if (option == 'i')
 			idle_qps = strtoul(optarg, NULL, 0);
+		else if (option == 'b')
+			batch = strtoul(optarg, NULL, 0);
 		else
 			return EXIT_FAILURE;
 	}
-	if (argc - optind != 2 || !switches)
+	if (argc - optind != 2 || !switches || batch - 1 >= BIT(PAIR_LOG_DEPTH))
 		return EXIT_FAILURE;
 	size = min_t(unsigned long, strtoul(argv[optind], NULL, 0),
 		     PAIR_MEMORY);
