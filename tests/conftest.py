@@ -37,6 +37,10 @@ def pytest_runtest_logreport(report):
     if path and (report.when == "call" or not report.passed):
         with open(path, "a") as results:
             print(report.outcome, report.nodeid, file=results)
+    if path and report.failed:
+        with open(f"{path}.log", "a") as log:
+            print(f"==== {report.nodeid}", report.longreprtext,
+                  *(text for _, text in report.sections), sep="\n", file=log)
 
 
 @pytest.fixture
