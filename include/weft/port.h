@@ -36,6 +36,7 @@ enum weft_port_event_type {
 	/* The event's number is a port. */
 	WEFT_EVENT_PORT_LINK = 0x80, /* it came up or went down */
 	WEFT_EVENT_PORT_ACTIVE = 0x81, /* a data packet ended Armed */
+	/* A port has each of the next five at most once in 10 ms. */
 	WEFT_EVENT_PORT_INTEGRITY = 0x82, /* over phy_error_limit */
 	WEFT_EVENT_PORT_OVERRUN = 0x83, /* over overrun_limit */
 	WEFT_EVENT_PORT_WATCHDOG = 0x84, /* flow control fell silent */
@@ -149,10 +150,7 @@ struct weft_counters {
 	__le64 values[IBA_COUNTER_BATCH];
 };
 
-/*
- * A packet that was dropped for its key. The card reports at most one a
- * millisecond for each port and kind of key, and counts the others.
- */
+/* The first packet that was dropped for its key since the last such event. */
 struct weft_violation {
 	union iba_gid sgid; /* zeros without a GRH */
 	union iba_gid dgid;
@@ -161,7 +159,7 @@ struct weft_violation {
 	__le32 dest_qp;
 	__le16 slid;
 	__le16 dlid;
-	__le16 repeats; /* the others; stops at 0xffff */
+	__le16 repeats; /* further such packets; stops at 0xffff */
 	u8 sl;
 	u8 reserved;
 };

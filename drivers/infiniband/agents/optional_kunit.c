@@ -136,7 +136,7 @@ static void vendor_notice_names_the_link(struct kunit *test)
 	KUNIT_EXPECT_MEMEQ(test, notice.details, "\x03\x05\x02\0\0\x20", 6);
 }
 
-static void label_is_kept_for_each_port(struct kunit *test)
+static void every_port_keeps_a_label(struct kunit *test)
 {
 	struct mock *mock = mock_create(test, IBA_NODE_CA);
 	char *label = mock_begin(mock, IBA_CLASS_APP, IBA_METHOD_SET,
@@ -162,7 +162,7 @@ static struct kunit_case optional_cases[] = {
 	KUNIT_CASE(test_loops_until_it_fails),
 	KUNIT_CASE(ping_is_answered_for_its_own_oui),
 	KUNIT_CASE(vendor_notice_names_the_link),
-	KUNIT_CASE(label_is_kept_for_each_port),
+	KUNIT_CASE(every_port_keeps_a_label),
 	{}
 };
 

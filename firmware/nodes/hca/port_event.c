@@ -7,47 +7,46 @@
 #include "nodes/hca/card.h"
 #include "nodes/hca/port.h"
 
-#define VIOLATION_PERIOD NSEC_PER_MSEC
+/*
+ * Bad packets come as fast as any, and must not outrun the host. So the events
+ * that they cause wait in a latch, where one stands for many.
+ */
+#define LATCH_PERIOD (10 * NSEC_PER_MSEC)
+#define FIRST_LATCHED WEFT_EVENT_PORT_INTEGRITY
+#define NR_LATCHED (WEFT_EVENT_PORT_BAD_QKEY - FIRST_LATCHED + 1)
 
-/* Packets with bad keys come as fast as any; one event stands for many. */
-struct violation_latch {
-	struct weft_violation first;
+struct latch {
+	struct weft_violation first; /* zeros unless a key was bad */
 	bool full;
 };
 
 struct hca_ports {
 	struct hca *hca;
 	struct timer report;
-	struct violation_latch latches[][2]; /* by port: P_Key, Q_Key */
+	struct latch latches[][NR_LATCHED]; /* by port and type of event */
 };
 
-static void report_violations(struct timer *timer)
+static void report_latches(struct timer *timer)
 {
 	struct hca_ports *ports = container_of(timer, struct hca_ports, report);
 	struct hca *hca = ports->hca;
 
 	for (unsigned int i = 0; i < hca->node->agent.nr_ports; i++) {
-		for (unsigned int qkey = 0; qkey < 2; qkey++) {
-			struct violation_latch *latch =
-				&ports->latches[i][qkey];
+		for (unsigned int kind = 0; kind < NR_LATCHED; kind++) {
+			struct latch *latch = &ports->latches[i][kind];
 
 			if (latch->full)
-				hca_port_event(hca,
-					       WEFT_EVENT_PORT_BAD_PKEY + qkey,
-					       i + 1, &latch->first,
+				hca_port_event(hca, FIRST_LATCHED + kind, i + 1,
+					       &latch->first,
 					       sizeof(latch->first));
 			latch->full = false;
 		}
 	}
 }
 
-static void latch_violation(struct hca *hca, const struct agent_event *event)
+static void note_violation(struct latch *latch,
+			   const struct agent_violation *packet)
 {
-	const struct agent_violation *packet = &event->violation;
-	bool qkey = event->type == AGENT_EVENT_BAD_QKEY;
-	struct hca_ports *ports = hca->ports;
-	struct violation_latch *latch = &ports->latches[event->port - 1][qkey];
-
 	if (latch->full) {
 		u32 total = le16_to_cpu(latch->first.repeats) + 1U +
 			    packet->repeats;
@@ -56,7 +55,6 @@ static void latch_violation(struct hca *hca, const struct agent_event *event)
 		return;
 	}
 
-	latch->full = true;
 	latch->first = (struct weft_violation){
 		.sgid = packet->sgid,
 		.dgid = packet->dgid,
@@ -68,9 +66,21 @@ static void latch_violation(struct hca *hca, const struct agent_event *event)
 		.repeats = cpu_to_le16(packet->repeats),
 		.sl = packet->sl,
 	};
+}
+
+static void latch_event(struct hca *hca, u8 type,
+			const struct agent_event *event)
+{
+	struct hca_ports *ports = hca->ports;
+	struct latch *latch =
+		&ports->latches[event->port - 1][type - FIRST_LATCHED];
+
+	if (type >= WEFT_EVENT_PORT_BAD_PKEY)
+		note_violation(latch, &event->violation);
+	latch->full = true;
 	if (!timer_pending(&ports->report))
 		timer_start(hca->node->env->sched, &ports->report,
-			    VIOLATION_PERIOD);
+			    LATCH_PERIOD);
 }
 
 static void forward_notice(struct hca *hca, const struct agent_event *event)
@@ -84,35 +94,48 @@ static void forward_notice(struct hca *hca, const struct agent_event *event)
 		       sizeof(raise));
 }
 
-void hca_port_notify(struct node *node, const struct agent_event *event)
+static void notify_port(struct hca *hca, const struct agent_event *event)
 {
-	static const u8 plain_events[AGENT_NR_EVENTS] = {
+	static const u8 types[AGENT_NR_EVENTS] = {
 		[AGENT_EVENT_LINK] = WEFT_EVENT_PORT_LINK,
 		[AGENT_EVENT_ACTIVE] = WEFT_EVENT_PORT_ACTIVE,
 		[AGENT_EVENT_LINK_INTEGRITY] = WEFT_EVENT_PORT_INTEGRITY,
 		[AGENT_EVENT_BUFFER_OVERRUN] = WEFT_EVENT_PORT_OVERRUN,
 		[AGENT_EVENT_FLOW_WATCHDOG] = WEFT_EVENT_PORT_WATCHDOG,
+		[AGENT_EVENT_BAD_PKEY] = WEFT_EVENT_PORT_BAD_PKEY,
+		[AGENT_EVENT_BAD_QKEY] = WEFT_EVENT_PORT_BAD_QKEY,
 	};
+	u8 type = types[event->type];
+
+	if (event->type == AGENT_EVENT_NOTICE)
+		forward_notice(hca, event);
+	else if (type >= FIRST_LATCHED)
+		latch_event(hca, type, event);
+	else
+		hca_port_event(hca, type, event->port, NULL, 0);
+}
+
+void hca_port_notify(struct node *node, const struct agent_event *event)
+{
 	struct hca *hca = node->card;
 
-	if (event->type == AGENT_EVENT_MODULE) {
+	switch (event->type) {
+	case AGENT_EVENT_MODULE:
 		hca_port_event(hca, WEFT_EVENT_MODULE, 0, NULL, 0);
-	} else if (event->type == AGENT_EVENT_DESCRIPTION) {
+		break;
+	case AGENT_EVENT_DESCRIPTION:
 		memcpy(node->agent.description, event->description,
 		       sizeof(event->description));
 		hca_port_event(hca, WEFT_EVENT_NODE, 0, NULL, 0);
-	} else if (event->type == AGENT_EVENT_SYSTEM_GUID) {
+		break;
+	case AGENT_EVENT_SYSTEM_GUID:
 		node->agent.system_guid = event->system_guid;
 		hca_port_event(hca, WEFT_EVENT_NODE, 0, NULL, 0);
-	} else if (!node_has_port(node, event->port)) {
-		return;
-	} else if (plain_events[event->type]) {
-		hca_port_event(hca, plain_events[event->type], event->port,
-			       NULL, 0);
-	} else if (event->type == AGENT_EVENT_NOTICE) {
-		forward_notice(hca, event);
-	} else {
-		latch_violation(hca, event);
+		break;
+	default:
+		if (node_has_port(node, event->port))
+			notify_port(hca, event);
+		break;
 	}
 }
 
@@ -149,7 +172,7 @@ int hca_ports_create(struct hca *hca)
 		return -ENOMEM;
 
 	ports->hca = hca;
-	timer_init(&ports->report, report_violations);
+	timer_init(&ports->report, report_latches);
 	hca->ports = ports;
 	return 0;
 }
