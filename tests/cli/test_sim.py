@@ -191,3 +191,22 @@ def test_bad_messages_change_nothing(sim):
             stranger.send(struct.pack("=4I64x", 0xdeadbeef, client, kind, 0))
             assert struct.unpack("=4I64x", stranger.recv(100))[2] == 0
     assert sim.console("Attached").strip().endswith("SM")
+
+
+def test_a_standby_sm_takes_over(sim):
+    quick = "sminfo_polling_timeout 100\npolling_retry_number 1\n"
+    master = sim.at("a").start_sm("-p", 9)
+    standby = sim.at("b").start_sm("-p", 1, config=quick, wait=False)
+    standby.wait_log("Entering STANDBY state")
+    master.kill()
+    standby.wait_up()
+    assert hex(sim.at("b").guid) in sim.at("left").run("sminfo")
+
+
+def test_clients_of_a_removed_node_are_dropped(sim):
+    sim.at("b").spawn("ibping", "-S")
+    wait_until(lambda: "Client" in sim.console("Attached"))
+    sim.console('Error "b" 50')
+    sim.weft("node", "remove", "b")
+    assert sim.console("Attached") == ""
+    assert links(sim.at("a")) == ["a1-left1", "left3-right3"]
