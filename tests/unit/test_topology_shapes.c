@@ -32,6 +32,8 @@ static void assert_sound(void)
 		for (u32 p = 1; p <= (is_switch ? 1 : node->num_ports); p++) {
 			u64 guid = node->ports[p].guid;
 
+			/* The CM would refuse it as ib_srpt's service ID. */
+			assert_int_not_equal(guid >> 56, 0x02);
 			assert_true(is_switch || topo_peer(&topo, i, p));
 			assert_int_equal(topo_index_get(&guids, guid),
 					 TOPO_NONE);

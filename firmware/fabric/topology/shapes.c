@@ -6,9 +6,13 @@
 #include "fabric/topology/build.h"
 #include "fabric/topology/rate.h"
 
-/* Locally administered. The low byte of a host's is left for its ports. */
-#define HOST_GUID(n) (0x0200000100000000ULL + ((u64)(n) << 8))
-#define SWITCH_GUID(n) (0x0200000200000000ULL + (n))
+/*
+ * Locally administered, but not from 0x02: ib_srpt listens on its node's GUID,
+ * and the CM keeps such service IDs for itself. The low byte of a host's is
+ * left for its ports.
+ */
+#define HOST_GUID(n) (0x0600000100000000ULL + ((u64)(n) << 8))
+#define SWITCH_GUID(n) (0x0600000200000000ULL + (n))
 
 #define MAX_ARGS 4
 #define MAX_LEVELS 8
@@ -86,6 +90,7 @@ static int add_hosts(struct shaper *shaper, u64 hosts, u64 switches, u64 radix)
 /* Deals the hosts out to the first switches, from @first_port on. */
 static void cable_hosts(struct shaper *shaper, u32 per_switch, u32 first_port)
 {
+	assert(per_switch);
 	for (u32 i = 0; i < shaper->hosts; i++)
 		add_cable(shaper, i, 1, shaper->hosts + i / per_switch,
 			  first_port + i % per_switch);
@@ -123,7 +128,7 @@ static int make_fat_tree(struct shaper *shaper, const u64 *arg)
 	u32 weight = 1;
 	int err;
 
-	if (radix % 2 || levels > MAX_LEVELS)
+	if (!half || radix % 2 || levels > MAX_LEVELS)
 		return topo_fail(
 			shaper->topo, -EINVAL,
 			"the radix must be even, and the levels at most %u",
@@ -172,7 +177,7 @@ static int make_fat_tree(struct shaper *shaper, const u64 *arg)
  */
 static int make_torus(struct shaper *shaper, const u64 *arg)
 {
-	u64 size[TORUS_DIMENSIONS] = { arg[0], arg[1] ?: 1, arg[2] ?: 1 };
+	u64 size[TORUS_DIMENSIONS] = { arg[0] ?: 1, arg[1] ?: 1, arg[2] ?: 1 };
 	u64 switches = size[0] * size[1] * size[2], hosts = arg[3] ?: 1;
 	u32 stride = 1;
 	int err;
@@ -212,6 +217,7 @@ static int make_dragonfly(struct shaper *shaper, const u64 *arg)
 	u32 first, used;
 	int err;
 
+	assert(size && global);
 	if (others > size * global)
 		return topo_fail(
 			shaper->topo, -EINVAL,

@@ -145,7 +145,7 @@ static struct node *find_seat(struct fabric *fabric, const char *name, u8 *port)
 static int open_client(struct sim_client *client, u32 socket_number)
 {
 	struct sim_server *server = client->server;
-	struct sim_address peer;
+	struct sim_address peer = {};
 	int err;
 
 	err = open_socket(server, "out", client->id, &client->data) ?:
