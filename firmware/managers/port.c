@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include <iba/bm.h>
+#include <iba/notice.h>
 #include <iba/sa.h>
 
 /* Lets mgr_port_expired() come first, where the owner calls it. */
@@ -257,15 +258,23 @@ const char *mgr_failure(const struct mgr_answer *answer)
 	}
 }
 
-/* FNV-1a. The contents count, since a sender that restarts reuses its ids. */
+/* FNV-1a. */
+static u64 mix(u64 digest, const void *data, size_t size)
+{
+	for (size_t i = 0; i < size; i++)
+		digest = (digest ^ ((const u8 *)data)[i]) * 0x100000001b3ULL;
+	return digest;
+}
+
+/* The notice counts too, since a sender that restarts may reuse its ids. */
 static u64 digest_of(u16 lid, const struct iba_mad *mad)
 {
-	const u8 *byte = (const u8 *)mad;
-	u64 digest = 0xcbf29ce484222325ULL ^ (u64)lid << 32;
+	u64 digest = mix(0xcbf29ce484222325ULL, &lid, sizeof(lid));
 
-	for (size_t i = 0; i < sizeof(*mad); i++)
-		digest = (digest ^ byte[i]) * 0x100000001b3ULL;
-	return digest;
+	digest = mix(digest, &mad->hdr, sizeof(mad->hdr));
+	return mix(digest,
+		   (const u8 *)mad + iba_mad_data_offset(mad->hdr.mgmt_class),
+		   sizeof(struct iba_notice));
 }
 
 bool mgr_is_repeat(struct mgr_recent *recent, u64 now, u16 lid,
