@@ -11,11 +11,14 @@
 /* The DiagCode of a controller whose store has failed. */
 #define DIAG_STORE_FAILED 0x0100
 
+#define ANNOUNCE_NS (100 * NSEC_PER_MSEC)
+
 struct tca {
 	struct node_client client;
 	struct tp_local_engine transport;
 	struct tca_cm cm;
 	struct srp_target target;
+	struct timer announce;
 
 	struct agent_io_unit unit;
 	const struct agent_controller *slot;
@@ -47,9 +50,44 @@ static void resume(struct node_client *client, struct net_port *port)
 	tp_resume(&to_tca(client)->transport.engine, port);
 }
 
+/*
+ * The SM may miss that a reboot took the port away, and then reports nothing to
+ * initiators. So the connection manager shows only once a port is Active again,
+ * and trap 144 tells them.
+ */
+static void announce(struct timer *timer)
+{
+	struct tca *tca = container_of(timer, struct tca, announce);
+	struct node *node = tca->cm.node;
+	struct link_port *link;
+
+	node_for_each_link(link, node) {
+		if (agent_capabilities(&node->agent, link->number) & IBA_CAP_CM)
+			continue;
+		if (link->status.state == IBA_PORT_ACTIVE)
+			agent_change_capabilities(&node->agent, link->number,
+						  IBA_CAP_CM, 0);
+		else if (link_is_up(link))
+			timer_start(node->env->sched, timer, ANNOUNCE_NS);
+	}
+}
+
+static void take_event(struct node_client *client,
+		       const struct agent_event *event)
+{
+	struct tca *tca = to_tca(client);
+
+	if (event->type == AGENT_EVENT_LINK)
+		timer_start(tca->cm.node->env->sched, &tca->announce, 0);
+}
+
 static void reboot(struct node_client *client)
 {
-	tca_cm_reset(&to_tca(client)->cm);
+	struct tca *tca = to_tca(client);
+
+	tca_cm_reset(&tca->cm);
+	tca->cm.node->agent.capabilities &= ~IBA_CAP_CM;
+	timer_start(tca->cm.node->env->sched, &tca->announce, 0);
 }
 
 static void destroy(struct node_client *client)
@@ -58,6 +96,7 @@ static void destroy(struct node_client *client)
 	struct tca_store *store = tca->target.disk.store;
 
 	tca->cm.node->agent.io_unit = NULL;
+	timer_stop(tca->cm.node->env->sched, &tca->announce);
 	tca_cm_reset(&tca->cm);
 	store->release(store);
 	tp_engine_cleanup(&tca->transport.engine);
@@ -68,6 +107,7 @@ static const struct node_client_ops client_ops = {
 	.mad = take_mad,
 	.packet = take_packet,
 	.resume = resume,
+	.event = take_event,
 	.reboot = reboot,
 	.gone = destroy,
 };
@@ -148,6 +188,7 @@ int tca_create(struct node *node, struct tca_store *store)
 		.accept = accept_login,
 	};
 	tca_cm_init(&tca->cm);
+	timer_init(&tca->announce, announce);
 	describe(tca, &node->agent);
 
 	node->agent.io_unit = &tca->unit;
