@@ -43,12 +43,15 @@ static bool command(struct cli_target *target, u16 attr_id, const void *in,
 	answer = cli_ask(target);
 	if (!answer)
 		return false;
-	if (answer->params[0] != IBA_BM_OK)
-		return !cli_fail("%s: %s (code 0x%02x)", target->name,
-				 completion_text(answer->params[0]),
-				 answer->params[0]);
-	if (answer->count < 1 + out_size)
-		return !cli_fail("%s: the answer is too short", target->name);
+	if (answer->params[0] != IBA_BM_OK) {
+		cli_fail("%s: %s (code 0x%02x)", target->name,
+			 completion_text(answer->params[0]), answer->params[0]);
+		return false;
+	}
+	if (answer->count < 1 + out_size) {
+		cli_fail("%s: the answer is too short", target->name);
+		return false;
+	}
 	if (out_size)
 		memcpy(out, answer->params + 1, out_size);
 	return true;
@@ -87,8 +90,8 @@ static bool read_identity(struct cli_target *target,
 		return false;
 	if (identity->version == IBA_BM_IDENTITY_VERSION)
 		return true;
-	return !cli_fail("%s: the product data is not in Weft's format",
-			 target->name);
+	cli_fail("%s: the product data is not in Weft's format", target->name);
+	return false;
 }
 
 static int show_status(struct cli_target *target)
@@ -196,18 +199,18 @@ static json_t *hex64(__be64 guid)
 static int show_vpd(struct cli_target *target)
 {
 	const char *text = cli_value(target->args, "write");
-	char user[IBA_BM_VPD_USER_SIZE] = {};
+	char user[IBA_BM_VPD_USER_SIZE + 1] = {};
 	struct iba_bm_identity identity;
 
 	if (!read_identity(target, &identity))
 		return CLI_FAILED;
 	if (text)
-		memcpy(user, text, strlen(text));
-	if (text &&
-	    !transfer_vpd(target, true, IBA_BM_VPD_USER, 0, user, sizeof(user)))
+		snprintf(user, sizeof(user), "%s", text);
+	if (text && !transfer_vpd(target, true, IBA_BM_VPD_USER, 0, user,
+				  IBA_BM_VPD_USER_SIZE))
 		return CLI_FAILED;
 	if (!transfer_vpd(target, false, IBA_BM_VPD_USER, 0, user,
-			  sizeof(user)))
+			  IBA_BM_VPD_USER_SIZE))
 		return CLI_FAILED;
 	return cli_print_fields(
 		target->args,

@@ -49,8 +49,8 @@ static bool notice(struct mgr_watcher *watcher, int class_index,
 	return true;
 }
 
-static void subscribed(struct mgr_watcher *watcher, int class_index,
-		       unsigned int nr_managers)
+static void tell_managers(struct mgr_watcher *watcher, int class_index,
+			  unsigned int nr_managers)
 {
 	struct session *session = to_session(watcher);
 	const char *name = mgr_classes[class_index].name;
@@ -69,8 +69,8 @@ static void subscribed(struct mgr_watcher *watcher, int class_index,
 	}
 }
 
-static void denied(struct mgr_watcher *watcher, int class_index,
-		   const struct mgr_answer *answer)
+static void tell_denial(struct mgr_watcher *watcher, int class_index,
+			const struct mgr_answer *answer)
 {
 	bool needs_key = class_index == MGR_SUBNET && !watcher->config.sa_key;
 
@@ -87,8 +87,8 @@ static void left(struct mgr_watcher *watcher)
 
 static const struct mgr_watcher_ops watcher_ops = {
 	.notice = notice,
-	.subscribed = subscribed,
-	.denied = denied,
+	.subscribed = tell_managers,
+	.denied = tell_denial,
 	.left = left,
 };
 

@@ -10,6 +10,7 @@
 #include <iba/pm.h>
 #include <iba/vendor.h>
 
+#include "cli/answer.h"
 #include "cli/words.h"
 #include "managers/classes.h"
 #include "managers/filter.h"
@@ -301,29 +302,26 @@ static json_t *decode(int class_index, const struct iba_notice *notice)
 			 cli_hex(notice->details, sizeof(notice->details)));
 }
 
-static const char *text_of(const json_t *decoded, const char *key)
-{
-	return json_string_value(json_object_get(decoded, key));
-}
-
 static void print_text(const json_t *decoded, const struct iba_notice *notice)
 {
 	json_t *details = json_object_get(decoded, "details"), *value;
 	u16 number = be16_to_cpu(notice->trap_number);
 	const char *key;
 
-	printf("%s %s ", text_of(decoded, "time"), text_of(decoded, "class"));
+	printf("%s %s ", answer_text(decoded, "time"),
+	       answer_text(decoded, "class"));
 	if (notice->generic_type & IBA_NOTICE_GENERIC)
-		printf("trap %u (%s) from %s", number, text_of(decoded, "type"),
-		       text_of(decoded, "producer"));
+		printf("trap %u (%s) from %s", number,
+		       answer_text(decoded, "type"),
+		       answer_text(decoded, "producer"));
 	else
 		printf("notice 0x%06x/0x%04x (%s) from",
 		       get_unaligned_be24(notice->producer), number,
-		       text_of(decoded, "type"));
+		       answer_text(decoded, "type"));
 	printf(" LID %u: %s:", be16_to_cpu(notice->issuer_lid),
-	       text_of(decoded, "event"));
+	       answer_text(decoded, "event"));
 	if (!json_object_size(details))
-		printf(" data=%s", text_of(decoded, "data"));
+		printf(" data=%s", answer_text(decoded, "data"));
 	json_object_foreach(details, key, value) {
 		printf(" %s=", key);
 		cli_put_value(value);

@@ -243,7 +243,7 @@ static void choose_path(struct subscription_file *file, u64 guid)
 }
 
 /* The lock is a file of its own, since each save replaces the other. */
-static int lock(struct subscription_file *file)
+static int take_lock(struct subscription_file *file)
 {
 	char path[PATH_MAX + SUFFIX_ROOM];
 
@@ -270,7 +270,7 @@ int subscription_file_open(struct subscription_file *file, const char *path,
 	if (!stat(file->path, &st) && !S_ISREG(st.st_mode))
 		return fail(file, "not a regular file");
 
-	err = lock(file);
+	err = take_lock(file);
 	if (!err)
 		err = load(file, forwarder);
 	if (err)

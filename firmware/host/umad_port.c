@@ -2,9 +2,10 @@
 /* Sends and receives a manager's MADs through libibumad. */
 #include "host/umad_port.h"
 
+#include <fcntl.h>
 #include <infiniband/umad.h>
 #include <poll.h>
-#include <stdio.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -12,6 +13,8 @@
 #include <iba/sa.h>
 
 #include "host/loop.h"
+
+#define SIMULATED_WAIT_MS 20
 
 static_assert(UPORT_NAME_SIZE == UMAD_CA_NAME_LEN, "a CA's name");
 
@@ -163,6 +166,20 @@ static int ms_to_next_timer(const struct sched *sched)
 	return (int)min(DIV_ROUND_UP(next, NSEC_PER_MSEC), 60000ULL);
 }
 
+/*
+ * libumad2sim's poll() sees only its own descriptor, which comes first, and
+ * calls a timeout an error. So the others get a look between short waits.
+ */
+static int wait_for(struct uport *uport, struct pollfd *fds, nfds_t count)
+{
+	int timeout = ms_to_next_timer(&uport->sched);
+
+	if (!uport->simulated)
+		return poll(fds, count, timeout);
+	poll(fds, 1, (int)min_t(unsigned int, timeout, SIMULATED_WAIT_MS));
+	return poll(fds + 1, count - 1, 0);
+}
+
 static int turn(struct uport *uport)
 {
 	struct pollfd fds[] = {
@@ -172,7 +189,7 @@ static int turn(struct uport *uport)
 	};
 	struct signalfd_siginfo info;
 
-	if (poll(fds, ARRAY_SIZE(fds), ms_to_next_timer(&uport->sched)) < 0)
+	if (wait_for(uport, fds, ARRAY_SIZE(fds)) < 0)
 		return errno == EINTR ? 0 : -EIO;
 	sched_run(&uport->sched, loop_clock());
 
@@ -247,8 +264,17 @@ int uport_local_lid(const char *ca, int number)
 	return (int)info.base_lid;
 }
 
-int uport_open(struct uport *uport, const char *ca, int number,
-	       void (*log)(const char *line))
+static int open_device(struct uport *uport)
+{
+	uport->id = umad_open_port(uport->ca, uport->number);
+	if (uport->id < 0)
+		return errno == EACCES ? -EACCES : uport->id;
+	uport->simulated = fcntl(umad_get_fd(uport->id), F_GETFD) < 0;
+	return 0;
+}
+
+static int open_port(struct uport *uport, const char *ca, int number,
+		     void (*log)(const char *line))
 {
 	u32 first_tid = (u32)loop_clock();
 	umad_port_t info;
@@ -269,13 +295,24 @@ int uport_open(struct uport *uport, const char *ca, int number,
 	take_addresses(uport, &info);
 
 	err = ethernet ? -EPROTONOSUPPORT : grow_inbox(uport, IBA_MAD_SIZE);
-	if (!err) {
-		uport->id = umad_open_port(uport->ca, uport->number);
-		if (uport->id < 0)
-			err = errno == EACCES ? -EACCES : uport->id;
-	}
+	if (!err)
+		err = open_device(uport);
 	if (err)
 		uport_close(uport);
+	return err;
+}
+
+int uport_open(struct uport *uport, const char *ca, int number,
+	       void (*log)(const char *line))
+{
+	sigset_t all, before;
+	int err;
+
+	/* libumad2sim starts a thread, which must not be given signals. */
+	sigfillset(&all);
+	sigprocmask(SIG_SETMASK, &all, &before);
+	err = open_port(uport, ca, number, log);
+	sigprocmask(SIG_SETMASK, &before, NULL);
 	return err;
 }
 

@@ -26,6 +26,7 @@ struct uport {
 	void (*other_ready)(struct uport *uport);
 
 	int id;
+	bool simulated; /* by libumad2sim */
 	int signal_fd;
 	int agents[UPORT_NR_CLASSES]; /* by class; -1 until it is used */
 	u16 *pkeys;

@@ -52,14 +52,14 @@ static void send_next(struct mgr_subscriber *subscriber)
 /* A notice is empty by its type, or by being all zeros. */
 static bool confirms_report(const struct mgr_answer *answer)
 {
-	static const struct iba_notice zeros;
-	const struct iba_notice *notice;
+	static const u8 zeros[sizeof(struct iba_notice)];
+	const u8 *notice;
 
 	if (!answer || answer->status)
 		return false;
 	notice = iba_mad_data(answer->mad);
-	return (notice->generic_type & IBA_NOTICE_TYPE) == IBA_NOTICE_EMPTY ||
-	       !memcmp(notice, &zeros, sizeof(zeros));
+	return (notice[0] & IBA_NOTICE_TYPE) == IBA_NOTICE_EMPTY ||
+	       !memcmp(notice, zeros, sizeof(zeros));
 }
 
 static void give_up(struct mgr_subscriber *subscriber)

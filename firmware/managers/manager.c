@@ -40,15 +40,16 @@ static void serve_trap(struct manager *manager, const struct mgr_address *from,
 	mgr_reply(manager->port, from, mad, IBA_METHOD_TRAP_REPRESS, 0);
 }
 
-static u16 serve_set(struct manager *manager, const struct mgr_address *from,
-		     struct iba_mad *mad)
+static u16 serve_request(struct manager *manager,
+			 const struct mgr_address *from, struct iba_mad *mad)
 {
 	struct iba_inform_info *info = iba_mad_data(mad);
 	u16 status;
 
 	if (mad->hdr.class_version != 1)
 		return IBA_STATUS_BAD_VERSION;
-	if (be16_to_cpu(mad->hdr.attr_id) != IBA_ATTR_INFORM_INFO)
+	if (mad->hdr.method != IBA_METHOD_SET ||
+	    be16_to_cpu(mad->hdr.attr_id) != IBA_ATTR_INFORM_INFO)
 		return IBA_STATUS_BAD_ATTRIBUTE;
 
 	status = mgr_forwarder_inform(&manager->forwarder, mad->hdr.mgmt_class,
@@ -69,9 +70,10 @@ static void serve(void *server, const struct mgr_address *from,
 
 	if (index < 0 || !(manager->roster.config.classes & BIT(index)))
 		return;
-	if (mad.hdr.method == IBA_METHOD_SET)
+	if (mad.hdr.method == IBA_METHOD_SET ||
+	    mad.hdr.method == IBA_METHOD_GET)
 		mgr_reply(manager->port, from, &mad, IBA_METHOD_GET_RESP,
-			  serve_set(manager, from, &mad));
+			  serve_request(manager, from, &mad));
 	else if (mad.hdr.method == IBA_METHOD_TRAP &&
 		 mad.hdr.class_version == 1 &&
 		 be16_to_cpu(mad.hdr.attr_id) == IBA_ATTR_NOTICE)

@@ -9,6 +9,9 @@
 /* A second: how soon a Report will be confirmed. */
 #define RESPONSE_TIME 18
 
+/* All that is needed of a ServiceRecord, whose end libumad2sim cuts off. */
+#define SERVICE_HEAD offsetof(struct iba_service_record, pkey)
+
 static int class_of(const struct mgr_watch *watch)
 {
 	return (int)(watch - watch->watcher->watches);
@@ -99,7 +102,7 @@ static void got_services(struct mgr_watch *watch,
 		return;
 	}
 	while (count < MGR_WATCH_MANAGERS &&
-	       (record = mgr_sa_record(answer, count, sizeof(*record)))) {
+	       (record = mgr_sa_record(answer, count, SERVICE_HEAD))) {
 		found[count].gid = record->gid;
 		for (unsigned int i = 0; i < watch->nr_managers; i++)
 			if (!memcmp(&watch->managers[i].gid, &record->gid,
