@@ -465,6 +465,52 @@ static void channels_are_limited_and_a_fresh_login_frees_them(void **state)
 	assert_int_equal(ask(new_request()), 0);
 }
 
+static void damage(struct rng *rng, void *data, size_t size)
+{
+	for (u32 n = rng_below(rng, 4); n; n--)
+		((u8 *)data)[rng_below(rng, size)] = rng_next(rng) >>
+						     (56 + rng_below(rng, 8));
+}
+
+/* The sanitizers judge this one too. */
+static void every_damaged_command_is_answered_or_ends_its_channel(void **state)
+{
+	static const u8 opcodes[] = { 0x00, 0x03, 0x08, 0x0a, 0x12,
+				      0x1a, 0x25, 0x28, 0x2a, 0x35,
+				      0x5a, 0x88, 0x9e, 0xa0, 0xaa };
+	struct rng rng = { 1 };
+
+	log_in();
+	for (int i = 0; i < 20000; i++) {
+		prepare(opcodes[rng_below(&rng, sizeof(opcodes))], 0,
+			rng_below(&rng, 4), 2048);
+		damage(&rng, t.iu.head.cdb + 1, 4);
+		damage(&rng, &t.iu, sizeof(t.iu));
+		if (issue(sizeof(t.iu)) >= 0)
+			continue;
+		assert_int_equal(be16_to_cpu(t.mad.hdr.attr_id), IBA_CM_DREQ);
+		tell(IBA_CM_DREP, &t.ids, sizeof(t.ids));
+		log_in();
+	}
+}
+
+static void damaged_requests_leave_nothing_behind(void **state)
+{
+	struct rng rng = { 2 };
+
+	for (int i = 0; i < 5000; i++) {
+		struct iba_cm_req req = new_request();
+
+		damage(&rng, &req, sizeof(req));
+		tell(IBA_CM_REQ + (i % 2 ? rng_below(&rng, 12) : 0), &req,
+		     sizeof(req));
+	}
+	bed_run(600 * NSEC_PER_SEC);
+	assert_int_equal(sched_next(&bed.sched), SCHED_NEVER);
+	log_in();
+	assert_int_equal(run(0x28, 0, 1, 512), 0);
+}
+
 #define TEST(fn) cmocka_unit_test_setup_teardown(fn, start, bed_teardown)
 
 int main(void)
@@ -479,6 +525,8 @@ int main(void)
 		TEST(bad_requests_are_rejected_with_their_reason),
 		TEST(a_reply_is_repeated_until_it_is_confirmed),
 		TEST(channels_are_limited_and_a_fresh_login_frees_them),
+		TEST(every_damaged_command_is_answered_or_ends_its_channel),
+		TEST(damaged_requests_leave_nothing_behind),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
