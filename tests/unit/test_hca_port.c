@@ -21,7 +21,9 @@ static void what_the_card_lacks_is_refused(void **state)
 		{ 0, IBA_TABLE_VPD, 4 },      { 0, IBA_TABLE_PKEY, 0 },
 		{ 200, IBA_TABLE_PKEY, 0 },   { 1, 0xff, 0 },
 	};
-	struct weft_counters counters = { .range = { IBA_NR_COUNTERS - 1, 2 } };
+	struct weft_counters counters = {
+		.range = { .first = IBA_NR_COUNTERS - 1, .count = 2 },
+	};
 	struct weft_counter_range range = { .count = 2,
 					    .mask = cpu_to_le32(4) };
 	struct weft_port_info info;
@@ -33,7 +35,7 @@ static void what_the_card_lacks_is_refused(void **state)
 			.block = cpu_to_le16(blocks[i].block),
 		};
 
-		for (u16 op = WEFT_CMD_READ_TABLE; op <= WEFT_CMD_WRITE_TABLE;
+		for (int op = WEFT_CMD_READ_TABLE; op <= WEFT_CMD_WRITE_TABLE;
 		     op++)
 			assert_int_equal(COMMAND(op, blocks[i].port, block),
 					 -EINVAL);

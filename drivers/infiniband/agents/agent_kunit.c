@@ -164,7 +164,7 @@ static void noise_stays_within_bounds(struct kunit *test)
 {
 	u32 seed = 1;
 
-	for (u8 type = IBA_NODE_CA; type <= IBA_NODE_ROUTER; type++) {
+	for (int type = IBA_NODE_CA; type <= IBA_NODE_ROUTER; type++) {
 		struct mock *mock = mock_create(test, type);
 
 		for (unsigned int i = 0; i < 5000; i++) {

@@ -118,8 +118,8 @@ static void agent_drop_twin(struct agent_port_state *port,
 
 	for (link = &port->traps; *link; link = &(*link)->next) {
 		if ((*link)->agent == item->agent &&
-		    !memcmp(&(*link)->notice, &item->notice,
-			    sizeof(item->notice))) {
+		    !memcmp((const u8 *)&(*link)->notice,
+			    (const u8 *)&item->notice, sizeof(item->notice))) {
 			agent_free(agent_take_trap(port, link));
 			return;
 		}

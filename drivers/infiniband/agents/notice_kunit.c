@@ -188,7 +188,7 @@ static void overflow_goes_to_the_queue_and_then_is_lost(struct kunit *test)
 	struct mock *mock = mock_create(test, IBA_NODE_CA);
 
 	mock_manage(mock, IBA_CLASS_BM);
-	for (u16 i = 0; i < AGENT_TRAP_DEPTH + AGENT_NOTICE_DEPTH + 5; i++)
+	for (int i = 0; i < AGENT_TRAP_DEPTH + AGENT_NOTICE_DEPTH + 5; i++)
 		raise_trap(mock, IBA_CLASS_BM, i);
 
 	for (u16 i = 0; i < AGENT_NOTICE_DEPTH; i++) {

@@ -37,7 +37,7 @@ static void only_some_state_changes_are_allowed(struct kunit *test)
 	static const u8 allowed[] = { 0, 0x03, 0x0b, 0x13, 0x13 };
 	struct mock *mock = mock_create(test, IBA_NODE_CA);
 
-	for (u8 from = IBA_PORT_DOWN; from <= IBA_PORT_ACTIVE; from++) {
+	for (int from = IBA_PORT_DOWN; from <= IBA_PORT_ACTIVE; from++) {
 		for (u8 to = 0; to < 8; to++) {
 			bool ok = allowed[from] & BIT(to);
 
