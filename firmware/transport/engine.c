@@ -38,7 +38,14 @@ void tp_yield(struct tp_engine *engine, struct task *task)
 void tp_resume(struct tp_engine *engine, struct net_port *net)
 {
 	struct tp_port *port = tp_port(engine, net->link->number);
+	struct list *first = port->stalled.next;
 
+	if (list_empty(&port->stalled))
+		return;
+
+	/* There may be room for just one packet, so each is first in turn. */
+	list_del(first);
+	list_add_tail(first, &port->stalled);
 	list_splice_tail(&port->stalled, &engine->backlog);
 	task_post(engine->sched, &engine->backlog_task);
 }

@@ -51,12 +51,17 @@ void pair_connect(struct side *side, struct weft_qp_attr attr)
 	rig_connect(side->host, WEFT_CMD_MODIFY_QP, side->qp.number, attr);
 }
 
-void pair_start(u8 type)
+void pair_join(u8 type)
 {
-	pair_plug(NULL, NULL);
 	pair_create(type);
 	pair_connect(&a, pair_attr(&a));
 	pair_connect(&b, pair_attr(&b));
+}
+
+void pair_start(u8 type)
+{
+	pair_plug(NULL, NULL);
+	pair_join(type);
 }
 
 struct weft_send_wqe pair_wqe(const struct side *side, u8 opcode)

@@ -23,7 +23,9 @@ void pair_plug(const char *topology, const struct fabric_config *config);
 /* Makes the QPs, of @type, and leaves them in Reset. */
 void pair_create(u8 type);
 void pair_connect(struct side *side, struct weft_qp_attr attr);
-/* All three, with the usual attributes. */
+/* Makes new QPs, and connects them with the usual attributes. */
+void pair_join(u8 type);
+/* Plugs the cards in first. */
 void pair_start(u8 type);
 
 /* The usual attributes of @side. */

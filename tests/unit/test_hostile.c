@@ -27,18 +27,11 @@ static u32 below(u32 limit)
 	return rng_below(&rng, limit);
 }
 
-static void connect_both(u8 type)
-{
-	pair_create(type);
-	pair_connect(&a, pair_attr(&a));
-	pair_connect(&b, pair_attr(&b));
-}
-
 static void renew(u8 type)
 {
 	rig_cq(&a.host->user, &a.cq, below(PAIR_LOG_DEPTH));
 	rig_cq(&b.host->user, &b.cq, below(PAIR_LOG_DEPTH));
-	connect_both(type);
+	pair_join(type);
 	eecs[0] = rig_eec(a.host, 0);
 	eecs[1] = rig_eec(b.host, 0);
 	rig_connect(a.host, WEFT_CMD_MODIFY_EEC, eecs[0],
@@ -50,7 +43,7 @@ static void renew(u8 type)
 static void start(void)
 {
 	pair_plug(NULL, NULL);
-	connect_both(WEFT_QPT_RC);
+	pair_join(WEFT_QPT_RC);
 	bystanders[0] = a;
 	bystanders[1] = b;
 	memset(secret, SECRET, sizeof(secret));
@@ -81,10 +74,21 @@ static void finish(void)
 static u32 tempting_word(void)
 {
 	const u32 words[] = {
-		0,	       1,	 below(64),	below(5000),
-		U32_MAX,       a.key,	 b.key,		secret_key,
-		WEFT_BUS_LKEY, eecs[0],	 a.qp.number,	b.qp.number,
-		rng_next(&rng), RIG_QKEY, IBA_MAX_MESSAGE,
+		0,
+		1,
+		below(64),
+		below(5000),
+		U32_MAX,
+		a.key,
+		b.key,
+		secret_key,
+		WEFT_BUS_LKEY,
+		eecs[0],
+		a.qp.number,
+		b.qp.number,
+		rng_next(&rng),
+		RIG_QKEY,
+		IBA_MAX_MESSAGE,
 	};
 
 	return words[below(ARRAY_SIZE(words))];
@@ -99,7 +103,8 @@ static void post_something(struct side *side)
 {
 	struct weft_send_wqe wqe =
 		pair_wqe(side, 1 + below(below(4) ? WEFT_OP_FETCH_ADD : 13));
-	struct weft_sge sge = tp_local_sge(side->memory, below(5000), side->key);
+	struct weft_sge sge =
+		tp_local_sge(side->memory, below(5000), side->key);
 
 	wqe.eec = cpu_to_le32(eecs[side == &b]);
 	wqe.count = cpu_to_le16(1);
@@ -108,7 +113,8 @@ static void post_something(struct side *side)
 				   below(2) ? secret_key : WEFT_BUS_LKEY);
 	} else if (!below(20)) {
 		wqe.rdma.addr = cpu_to_le64((uintptr_t)secret);
-		wqe.rdma.rkey = cpu_to_le32(below(2) ? secret_key : WEFT_BUS_LKEY);
+		wqe.rdma.rkey =
+			cpu_to_le32(below(2) ? secret_key : WEFT_BUS_LKEY);
 	} else if (!below(4)) {
 		wqe.av = rig_av((side == &a ? &b : &a)->host, 1);
 	}
@@ -133,7 +139,8 @@ static void misbehave(struct side *side)
 	else if (kind == 7)
 		scribble(side->cq.record, 2 * sizeof(__le32));
 	else if (kind == 8)
-		rig_ring(&side->host->user, below(5), tempting_word() & 0xffffff);
+		rig_ring(&side->host->user, below(5),
+			 tempting_word() & 0xffffff);
 	else if (kind == 9)
 		rig_move(side->host, qp->number, below(WEFT_QPS_ERROR + 2), 0);
 	else
@@ -180,7 +187,8 @@ static void send_something(u8 service)
 		.bth.opcode = below(30) ? service | below(0x18) : below(256),
 		.bth.pkey = cpu_to_be16(IBA_PKEY_DEFAULT),
 		.bth.dest_qp = cpu_to_be32(b.qp.number),
-		.bth.psn = cpu_to_be32((psn - below(2) * below(6)) & IBA_24_BITS),
+		.bth.psn =
+			cpu_to_be32((psn - below(2) * below(6)) & IBA_24_BITS),
 		.frags = &frag,
 		.nr_frags = !!frag.len,
 		.payload_len = frag.len,
@@ -189,7 +197,8 @@ static void send_something(u8 service)
 
 	pkt.eth_len = packet_eth_len(pkt.bth.opcode);
 	for (size_t i = 0; i < sizeof(pkt.eth); i += sizeof(u32))
-		put_unaligned_be32(below(2) ? below(0x70) << 24 : tempting_word(),
+		put_unaligned_be32(below(2) ? below(0x70) << 24 :
+					      tempting_word(),
 				   eth + i);
 	if (service == IBA_RD) {
 		put_unaligned_be32(eecs[1], eth);

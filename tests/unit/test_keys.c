@@ -19,13 +19,6 @@ static int destroy_key(struct side *side, u32 key)
 			   FIELD_GET(WEFT_KEY_INDEX, key), NULL, 0);
 }
 
-static void reconnect(void)
-{
-	pair_create(WEFT_QPT_RC);
-	pair_connect(&a, pair_attr(&a));
-	pair_connect(&b, pair_attr(&b));
-}
-
 static void expect_access(u8 opcode, u32 rkey, u64 addr, u32 length, u8 status)
 {
 	struct weft_send_wqe wqe = pair_wqe(&a, opcode);
@@ -35,7 +28,7 @@ static void expect_access(u8 opcode, u32 rkey, u64 addr, u32 length, u8 status)
 	pair_post(&a, wqe, length);
 	pair_expect(&a, status);
 	if (status)
-		reconnect();
+		pair_join(WEFT_QPT_RC);
 }
 
 static void expect_forbidden(u8 opcode, u32 rkey, u64 addr, u32 length)
@@ -157,7 +150,7 @@ static void a_window_of_type_2_belongs_to_its_qp(void **state)
 
 	bind(WEFT_OP_BIND_MW2, key, 16, WEFT_ACCESS_ZERO_BASED,
 	     WEFT_WC_SUCCESS);
-	reconnect();
+	pair_join(WEFT_QPT_RC);
 	expect_forbidden(WEFT_OP_WRITE, key, 3, 1);
 	bind(WEFT_OP_BIND_MW2, key, 16, 0, WEFT_WC_MW_BIND_ERR);
 }
@@ -224,7 +217,7 @@ static void a_user_has_no_privileged_key_or_opcode(void **state)
 	pair_expect(&b, WEFT_WC_LOC_QP_OP_ERR);
 
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		reconnect();
+		pair_join(WEFT_QPT_RC);
 		a.key = keys[i] ?: create_key(&a, WEFT_KEY_BUS);
 		pair_post(&a, pair_wqe(&a, WEFT_OP_WRITE), 8);
 		pair_expect(&a, WEFT_WC_LOC_PROT_ERR);

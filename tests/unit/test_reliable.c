@@ -271,22 +271,34 @@ static void a_modify_from_the_wrong_state_is_stale(void **state)
 			 -EINVAL);
 }
 
-static void a_bulk_transfer_lets_a_small_one_pass(void **state)
+static void expect_small_to_pass_bulk(double pace)
 {
 	struct side bulk;
 
-	pair_start(WEFT_QPT_RC);
+	pair_plug(NULL, &(struct fabric_config){ .pace = pace });
+	pair_join(WEFT_QPT_RC);
 	bulk = a;
-	pair_create(WEFT_QPT_RC);
-	pair_connect(&a, pair_attr(&a));
-	pair_connect(&b, pair_attr(&b));
+	pair_join(WEFT_QPT_RC);
 
 	pair_post(&bulk, pair_wqe(&a, WEFT_OP_WRITE), PAIR_MEMORY);
+	for (int i = 0; i < 10; i++)
+		rig_turn();
 	pair_post(&a, pair_wqe(&a, WEFT_OP_WRITE), 8);
+	rig_run(NSEC_PER_SEC);
 	assert_int_equal(le32_to_cpu(pair_expect(&a, WEFT_WC_SUCCESS).qp),
 			 a.qp.number);
 	assert_int_equal(le32_to_cpu(pair_expect(&a, WEFT_WC_SUCCESS).qp),
 			 bulk.qp.number);
+}
+
+static void a_bulk_transfer_lets_a_small_one_pass(void **state)
+{
+	expect_small_to_pass_bulk(0);
+}
+
+static void so_it_does_on_a_link_that_is_full(void **state)
+{
+	expect_small_to_pass_bulk(0.01);
 }
 
 int main(void)
@@ -306,6 +318,7 @@ int main(void)
 		RIG_TEST(a_qp_that_is_destroyed_acknowledges_first),
 		RIG_TEST(a_modify_from_the_wrong_state_is_stale),
 		RIG_TEST(a_bulk_transfer_lets_a_small_one_pass),
+		RIG_TEST(so_it_does_on_a_link_that_is_full),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
