@@ -16,6 +16,8 @@ make clean
 V=1 shows the commands. WERROR=1 makes warnings errors.
 endef
 
+$(if $(word 2,$(CURDIR)),$(error Kbuild cannot work in a path with spaces))
+
 B := build
 SAN := $(B)/san
 MAKEFLAGS += --no-builtin-rules --no-print-directory

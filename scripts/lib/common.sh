@@ -35,18 +35,20 @@ build()
 # half minute. Its output is shown only if it fails.
 step()
 {
-	local what=$1 log pid status=0 ticks=0
+	local - what=$1 log status start=$SECONDS
 	shift
 	log=$(mktemp)
 	say "$what"
-	"$@" >"$log" 2>&1 &
-	pid=$!
-	while kill -0 "$pid" 2>/dev/null; do
-		sleep 0.2
-		((++ticks % 150)) ||
-			say "  $((ticks / 5)) s: $(tail -n 1 "$log" | cut -c 1-60)"
+	set +e
+	# The pipe carries nothing, and closes when the command has ended.
+	(
+		set -e
+		("$@") >"$log" 2>&1
+		exit
+	) | until read -rt 30 || (($? <= 128)); do
+		say "  $((SECONDS - start)) s: $(tail -n 1 "$log" | cut -c 1-60)"
 	done
-	wait "$pid" || status=$?
+	status=${PIPESTATUS[0]}
 	((status == 0)) || tail -n 40 "$log" >&2
 	rm -f "$log"
 	((status == 0)) || die "failed: $what"

@@ -40,6 +40,7 @@ def serve_srp(setup: Setup, server: Port, client: Port, file: Path) -> None:
     def name(port: Port) -> str:
         return port.gid.split(":", 4)[4]
 
+    Path("/etc/target").mkdir(exist_ok=True)  # or the target core complains
     setup.modules("ib_srpt", "target_core_file")
     root = CONFIGFS / "target"
     store = setup.folder(
