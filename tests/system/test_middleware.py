@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""UCX, libfabric and Open MPI, with no path but the fabric."""
+
+import re
+
+import pytest
+
+from support import ipoib
+from support.paths import BUILD
+from support.port import Traffic
+from support.process import run
+
+MIB = 1 << 20
+UCX_TRANSPORTS = "rc_verbs,ud_verbs,self"
+UCX_PORT = 13337
+LIBFABRIC_PORT = 47592
+
+
+def test_ucx_finds_both_verbs_transports(fabric):
+    found = re.findall(r"Transport: (\w+)\n#\s+Device: (\S+)",
+                       run("ucx_info", "-d"))
+
+    for port in fabric.ports:
+        assert {("rc_verbs", str(port)), ("ud_verbs", str(port))} <= set(found)
+
+
+@pytest.mark.parametrize("test, transports", [
+    ("tag_bw", UCX_TRANSPORTS),
+    ("tag_bw", "ud_verbs"),
+    ("ucp_put_bw", UCX_TRANSPORTS),
+    ("ucp_get", UCX_TRANSPORTS),
+])
+def test_ucx_perftest(fabric, spawn, test, transports):
+    traffic = Traffic(fabric.hosts[0])
+    at_server, at_client = ({"UCX_TLS": transports, "UCX_NET_DEVICES": str(p)}
+                            for p in fabric.hosts)
+
+    server = spawn("ucx_perftest", "-p", UCX_PORT, env=at_server)
+    server.wait_listening(UCX_PORT)
+    output = spawn("ucx_perftest", "127.0.0.1", "-p", UCX_PORT, "-t", test,
+                   "-s", 65536, "-n", 64, "-w", 1, env=at_client).finish()
+
+    assert re.search(r"Final:\s+64 ", output)
+    assert "ERROR" not in output + server.finish()
+    assert traffic.sent + traffic.received > 64 * 65536
+
+
+@pytest.mark.parametrize("endpoint, size", [("msg", 65536), ("rdm", 65536),
+                                            ("dgram", 1024)])
+def test_libfabric_pingpong(fabric, spawn, endpoint, size):
+    def command(port):
+        domain = port.device + ("-dgram" if endpoint == "dgram" else "")
+        return ("fi_pingpong", "-p", "verbs", "-e", endpoint, "-d", domain,
+                "-c", "-S", size, "-I", 50)
+
+    with ipoib.crossed(*fabric.hosts):
+        traffic = Traffic(fabric.hosts[0])
+        server = spawn(*command(fabric.hosts[0]))
+        server.wait_listening(LIBFABRIC_PORT)
+        output = spawn(*command(fabric.hosts[1]), "127.0.0.1").finish()
+        server.finish()
+
+    assert re.search(r"\s50\s+=50\s", output)
+    assert min(traffic.sent, traffic.received) > 50 * size
+
+
+@pytest.mark.timeout(300)
+@pytest.mark.parametrize("ranks", [2, 4])
+def test_mpi_allreduce(start_fabric, spawn, ranks):
+    fabric = start_fabric(f"star:{ranks}", attach=ranks)
+    traffic = [Traffic(port) for port in fabric.hosts]
+    settings = {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any",
+                "btl": "self", "osc": "pt2pt", "coll": "basic,tuned,libnbc",
+                "mpi_yield_when_idle": "1"}
+    one_rank_a_card = " : ".join(
+        f"-n 1 -x UCX_NET_DEVICES={port} {BUILD}/tests/system/mpi/allreduce"
+        for port in fabric.hosts)
+
+    output = spawn(
+        "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to",
+        "none", *one_rank_a_card.split(),
+        env={"UCX_TLS": UCX_TRANSPORTS,
+             **{f"OMPI_MCA_{name}": v for name, v in settings.items()}}
+    ).finish(240)
+
+    assert output.count(f"of {ranks} has the right sums") == ranks
+    for port in traffic:
+        assert min(port.sent, port.received) > MIB
