@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* `weft check`: reads a topology without running it. */
-#include <stdlib.h>
-
+#include "cli/answer.h"
 #include "cli/cli.h"
 #include "fabric/topology/rate.h"
 #include "host/control.h"
@@ -58,7 +57,7 @@ static json_t *summarize(const struct topology *topo)
 static json_int_t put_count(const json_t *summary, const char *before,
 			    const char *key, const char *one, const char *many)
 {
-	json_int_t count = json_integer_value(json_object_get(summary, key));
+	json_int_t count = answer_number(summary, key);
 
 	printf("%s%lld %s", before, count, count == 1 ? one : many);
 	return count;
@@ -72,7 +71,7 @@ static void print_summary(json_t *summary)
 
 	put_count(summary, "", "switches", "switch", "switches");
 	put_count(summary, ", ", "cas", "CA", "CAs");
-	if (json_integer_value(json_object_get(summary, "tcas")))
+	if (answer_number(summary, "tcas"))
 		put_count(summary, " of which ", "tcas", "is a TCA",
 			  "are TCAs");
 	put_count(summary, ", ", "routers", "router", "routers");
