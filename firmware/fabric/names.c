@@ -119,33 +119,33 @@ static struct match find(const struct fabric *fabric, const char *name)
 	return best;
 }
 
-static int check_match(struct fabric *fabric, const struct match *match,
-		       const char *name)
+static bool is_unique(struct fabric *fabric, const struct match *match,
+		      const char *name)
 {
-	if (!match->count)
-		return fabric_fail(
+	if (!match->node)
+		fabric_fail(
 			fabric, -ENOENT,
 			"no node is called \"%.100s\": give a description, a GUID, a LID or weft_N",
 			name);
-	if (match->count > 1)
-		return fabric_fail(
+	else if (match->count > 1)
+		fabric_fail(
 			fabric, -ENOTUNIQ,
 			"%u nodes answer to \"%.100s\": give a GUID, such as 0x%016llx",
 			match->count, name, match->node->agent.guid);
-	return 0;
+	return match->node && match->count == 1;
 }
 
 struct node *fabric_find_node(struct fabric *fabric, const char *name)
 {
 	struct match match = find(fabric, name);
 
-	return check_match(fabric, &match, name) ? NULL : match.node;
+	return is_unique(fabric, &match, name) ? match.node : NULL;
 }
 
 static struct link_port *only_port(struct fabric *fabric,
 				   const struct match *match, const char *name)
 {
-	if (check_match(fabric, match, name))
+	if (!is_unique(fabric, match, name))
 		return NULL;
 	if (match->port && !node_is_switch(match->node))
 		return match->port;

@@ -5,8 +5,11 @@
 #include "host/args.h"
 #include "host/disk_file.h"
 
-/* Locally administered, with room for the ports' GUIDs in the last byte. */
-#define ADDED_GUID_BASE 0x02ad000000000000ULL
+/*
+ * Locally administered, with room for the ports' GUIDs in the last byte. SRP
+ * makes a service ID of a GUID, and those that start with 0x02 are reserved.
+ */
+#define ADDED_GUID_BASE 0x06ad000000000000ULL
 #define ADDED_GUID_RANDOM GENMASK_ULL(47, 8)
 
 #define OPTIONAL_AGENTS 4

@@ -14,7 +14,7 @@
 #include "link/flow.h"
 
 /* The first counter counts data, so it can stand for none. */
-#define NO_COUNTER IBA_CNT_XMIT_DATA
+#define NONE IBA_CNT_XMIT_DATA
 
 #define XMIT_DISCARD IBA_CNT_XMIT_DISCARDS
 #define RCV_ERROR IBA_CNT_RCV_ERRORS
@@ -27,11 +27,11 @@ static const struct {
 } drops[LINK_NR_DROPS] = {
 	[DROP_PORT_INACTIVE] = { "port_inactive", XMIT_DISCARD,
 				 IBA_CNT_INACTIVE_DISCARDS },
-	[DROP_VL_MAPPING] = { "sl_has_no_vl", XMIT_DISCARD },
+	[DROP_VL_MAPPING] = { "sl_has_no_vl", XMIT_DISCARD, NONE },
 	[DROP_NEIGHBOR_MTU] = { "over_mtu", XMIT_DISCARD,
 				IBA_CNT_MTU_DISCARDS },
-	[DROP_QUEUE_FULL] = { "queue_full", XMIT_DISCARD },
-	[DROP_NO_MEMORY] = { "no_memory", XMIT_DISCARD },
+	[DROP_QUEUE_FULL] = { "queue_full", XMIT_DISCARD, NONE },
+	[DROP_NO_MEMORY] = { "no_memory", XMIT_DISCARD, NONE },
 	[DROP_HOQ_LIFETIME] = { "hoq_lifetime", XMIT_DISCARD,
 				IBA_CNT_HOQ_DISCARDS },
 	[DROP_SWITCH_LIFETIME] = { "switch_lifetime", XMIT_DISCARD,
@@ -39,31 +39,34 @@ static const struct {
 	[DROP_VL_STALLED] = { "vl_stalled", XMIT_DISCARD,
 			      IBA_CNT_HOQ_DISCARDS },
 	[DROP_PKEY_OUTBOUND] = { "pkey_outbound",
-				 IBA_CNT_XMIT_CONSTRAINT_ERRORS },
-	[DROP_FAULT] = { "fault" },
-	[DROP_LINK_LOST] = { "link_lost" },
-	[DROP_BAD_VCRC] = { "bad_vcrc" }, /* link_phy_errors() counts it */
+				 IBA_CNT_XMIT_CONSTRAINT_ERRORS, NONE },
+	[DROP_FAULT] = { "fault", NONE, NONE },
+	[DROP_LINK_LOST] = { "link_lost", NONE, NONE },
+	/* link_phy_errors() counts this one. */
+	[DROP_BAD_VCRC] = { "bad_vcrc", NONE, NONE },
 	[DROP_BAD_ICRC] = { "bad_icrc", RCV_ERROR, IBA_CNT_LOCAL_PHYS_ERRORS },
 	[DROP_MALFORMED] = { "malformed", RCV_ERROR,
 			     IBA_CNT_MALFORMED_PACKETS },
-	[DROP_NOT_READY] = { "port_not_armed" },
+	[DROP_NOT_READY] = { "port_not_armed", NONE, NONE },
 	[DROP_BAD_VL] = { "bad_vl", RCV_ERROR, IBA_CNT_MALFORMED_PACKETS },
-	[DROP_PKEY_INBOUND] = { "pkey_inbound", IBA_CNT_RCV_CONSTRAINT_ERRORS },
+	[DROP_PKEY_INBOUND] = { "pkey_inbound", IBA_CNT_RCV_CONSTRAINT_ERRORS,
+				NONE },
 	[DROP_NO_ROUTE] = { "no_route", RELAY_ERROR,
 			    IBA_CNT_DLID_MAPPING_ERRORS },
 	[DROP_RELAY_VL] = { "relay_has_no_vl", RELAY_ERROR,
 			    IBA_CNT_VL_MAPPING_ERRORS },
 	[DROP_LOOP] = { "loop", RELAY_ERROR, IBA_CNT_LOOPING_ERRORS },
-	[DROP_DIRECTED_ROUTE] = { "bad_directed_route" },
-	[DROP_HOP_LIMIT] = { "hop_limit", RELAY_ERROR },
-	[DROP_NOT_ROUTABLE] = { "not_routable", RELAY_ERROR },
+	[DROP_DIRECTED_ROUTE] = { "bad_directed_route", NONE, NONE },
+	[DROP_HOP_LIMIT] = { "hop_limit", RELAY_ERROR, NONE },
+	[DROP_NOT_ROUTABLE] = { "not_routable", RELAY_ERROR, NONE },
 	[DROP_WRONG_LID] = { "wrong_lid", RCV_ERROR,
 			     IBA_CNT_MALFORMED_PACKETS },
-	[DROP_WRONG_GID] = { "wrong_gid" },
-	[DROP_BAD_PKEY] = { "bad_pkey" }, /* the SMA counts these two */
-	[DROP_BAD_QKEY] = { "bad_qkey" },
-	[DROP_NO_QP] = { "no_qp" },
-	[DROP_UNCLAIMED_MAD] = { "unclaimed_mad" },
+	[DROP_WRONG_GID] = { "wrong_gid", NONE, NONE },
+	/* The SMA counts these two. */
+	[DROP_BAD_PKEY] = { "bad_pkey", NONE, NONE },
+	[DROP_BAD_QKEY] = { "bad_qkey", NONE, NONE },
+	[DROP_NO_QP] = { "no_qp", NONE, NONE },
+	[DROP_UNCLAIMED_MAD] = { "unclaimed_mad", NONE, NONE },
 };
 
 const char *link_drop_name(enum link_drop reason)
@@ -74,9 +77,9 @@ const char *link_drop_name(enum link_drop reason)
 void link_drop(struct link_port *port, enum link_drop reason)
 {
 	port->env->drops[reason]++;
-	if (drops[reason].counter != NO_COUNTER)
+	if (drops[reason].counter != NONE)
 		link_count(port, drops[reason].counter, 1);
-	if (drops[reason].detail != NO_COUNTER)
+	if (drops[reason].detail != NONE)
 		link_count(port, drops[reason].detail, 1);
 }
 
@@ -144,6 +147,7 @@ void link_set_counter(struct link_port *port, enum iba_counter counter,
 static struct link_tally *tally_for(struct link_port *port,
 				    const struct packet *pkt)
 {
+	assert(port);
 	if (link_is_tallied(pkt, 0))
 		return &port->vl0;
 	return link_is_tallied(pkt, IBA_VL_MANAGEMENT) ? &port->vl15 : NULL;

@@ -156,6 +156,7 @@ static struct packet_buf *dequeue(struct link_flow *flow, u8 vl)
 	struct packet_buf *buf = head_of(lane);
 
 	list_del(&buf->node);
+	assert(head_of(lane) != buf);
 	lane->head_since = now_at(flow->port);
 	lane->own -= !buf->charged;
 	if (list_empty(&lane->queue))

@@ -80,7 +80,7 @@ static void send_from(struct node *node, u8 port, const struct iba_mad *mad)
 	struct packet_frag frag;
 	struct packet pkt;
 
-	build_packet(&pkt, &frag, NULL, mad);
+	build_packet(&pkt, &frag, &(struct agent_address){}, mad);
 	net_build_smp(node_end_port(node, port), &path, &pkt);
 	link_send(node_link(node, port), &pkt, IBA_VL_MANAGEMENT, NULL,
 		  LINK_LIFE_UNLIMITED);
