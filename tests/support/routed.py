@@ -5,20 +5,20 @@ TWO_SUBNETS = """\
 #weft: version=1
 #weft: default-agents=devmgt,snmp,vendor,application
 Hca 1 "a"
-[1] "left"[1]
+[1] "left"[1] # 4xEDR
 
 Hca 1 "b"
-[1] "right"[1]
+[1] "right"[1] # 4xEDR
 
 Switch 4 "left"
-[1] "a"[1]
-[2] "router"[1]
+[1] "a"[1] # 4xEDR
+[2] "router"[1] # 4xEDR
 
 Switch 4 "right"
-[1] "b"[1]
-[2] "router"[2]
+[1] "b"[1] # 4xEDR
+[2] "router"[2] # 4xEDR
 
 Rt 2 "router"
-[1] "left"[2]
-[2] "right"[2]
+[1] "left"[2] # 4xEDR
+[2] "right"[2] # 4xEDR
 """
