@@ -24,6 +24,10 @@ int node_event(struct node *node, const struct agent_event *event)
 {
 	struct node_client *client, *next;
 
+	/* A card's agents are in its driver, which cannot be heard to refuse. */
+	if (event->type == AGENT_EVENT_NOTICE &&
+	    !agent_has_notices(&node->agent, event->raise.mgmt_class))
+		return -EOPNOTSUPP;
 	if (node->card_ops) {
 		node->card_ops->event(node, event);
 		return 0;
