@@ -3,6 +3,7 @@
 
 #include <linux/delay.h>
 #include <linux/dma-mapping.h>
+#include <linux/fault-inject.h>
 #include <linux/module.h>
 
 #include "weft.h"
@@ -16,6 +17,9 @@ static unsigned int cmd_timeout_ms = 10000;
 module_param(cmd_timeout_ms, uint, 0644);
 MODULE_PARM_DESC(cmd_timeout_ms,
 		 "Give up on a card that is silent this long (0: never)");
+
+/* Has no rate: it lets /proc/self/fail-nth count commands too. */
+static struct fault_attr fail_command;
 
 static bool timed_out(unsigned long start)
 {
@@ -158,6 +162,8 @@ static int run(struct weft_dev *dev, u16 opcode, u32 number, const void *in,
 	lockdep_assert_held(&admin->lock);
 	if (weft_is_failing(dev))
 		return -EIO;
+	if (should_fail(&fail_command, 1))
+		return -ENOMEM;
 
 	memset(slot, 0, sizeof(*slot));
 	slot->opcode = cpu_to_le16(opcode);

@@ -182,9 +182,10 @@ static void weft_disassociate_ucontext(struct ib_ucontext *ibucontext)
 
 void weft_context_signal(struct weft_context *context)
 {
-	guard(spinlock_irqsave)(&context->lock);
+	spin_lock_irq(&context->lock);
 	if (context->eventfd)
 		eventfd_signal(context->eventfd);
+	spin_unlock_irq(&context->lock);
 }
 
 void weft_context_dead(struct weft_object *object)
@@ -234,13 +235,17 @@ UVERBS_HANDLER(WEFT_IB_METHOD_QUERY_CLOCK)(struct uverbs_attr_bundle *attrs)
 static bool adopt_eventfd(struct weft_context *context,
 			  struct eventfd_ctx *eventfd)
 {
-	guard(spinlock_irqsave)(&context->lock);
-	if (context->eventfd)
-		return false;
-	context->eventfd = eventfd;
-	if (!list_empty(&context->events))
-		eventfd_signal(eventfd);
-	return true;
+	bool first;
+
+	spin_lock_irq(&context->lock);
+	first = !context->eventfd;
+	if (first) {
+		context->eventfd = eventfd;
+		if (!list_empty(&context->events))
+			eventfd_signal(eventfd);
+	}
+	spin_unlock_irq(&context->lock);
+	return first;
 }
 
 static int

@@ -56,9 +56,11 @@ static void add_entry(struct weft_doorbell *db, struct weft_bell *bell)
 /* Return: whether the card sleeps, and has not been kicked for it yet. */
 bool weft_doorbell_post(struct weft_doorbell *db, struct weft_bell *bell)
 {
+	unsigned long flags;
 	u32 asleep;
+	bool kick;
 
-	guard(spinlock_irqsave)(&db->lock);
+	spin_lock_irqsave(&db->lock, flags);
 	db->rings++;
 	/* The card stores its consumer count, then reads the queue's record. */
 	mb();
@@ -66,10 +68,11 @@ bool weft_doorbell_post(struct weft_doorbell *db, struct weft_bell *bell)
 	/* The card stores @asleep, then reads our counts. */
 	mb();
 	asleep = le32_to_cpu(READ_ONCE(db->page->asleep));
-	if (!asleep || asleep == db->kicked)
-		return false;
-	db->kicked = asleep;
-	return true;
+	kick = asleep && asleep != db->kicked;
+	if (kick)
+		db->kicked = asleep;
+	spin_unlock_irqrestore(&db->lock, flags);
+	return kick;
 }
 
 /* A full barrier too. */

@@ -44,17 +44,18 @@ static bool take(struct weft_eq *eq, struct weft_eqe *copy)
 static bool poll_completions(struct weft_eq *eq)
 {
 	struct weft_eqe eqe;
+	unsigned long flags;
+	int n;
 
-	guard(spinlock_irqsave)(&eq->lock);
-	for (int i = 0; i < EQ_BUDGET; i++) {
-		if (!take(eq, &eqe))
-			return false;
+	spin_lock_irqsave(&eq->lock, flags);
+	for (n = 0; n < EQ_BUDGET && take(eq, &eqe); n++) {
 		if (eqe.type == WEFT_EVENT_COMPLETION)
 			weft_cq_completion(eq->dev, le32_to_cpu(eqe.number));
 		else
 			weft_fail(eq->dev, "an event came on the wrong queue");
 	}
-	return true;
+	spin_unlock_irqrestore(&eq->lock, flags);
+	return n == EQ_BUDGET;
 }
 
 static void dispatch(struct weft_dev *dev, const struct weft_eqe *eqe)

@@ -182,9 +182,10 @@ static int weft_poll_cq(struct ib_cq *ibcq, int entries, struct ib_wc *wc)
 	struct weft_cq *cq = to_weft_cq(ibcq);
 	/* Read first: then an empty ring stays empty. */
 	bool dead = weft_is_dead(dev);
+	unsigned long flags;
 	int n;
 
-	guard(spinlock_irqsave)(&cq->lock);
+	spin_lock_irqsave(&cq->lock, flags);
 	for (n = 0; n < entries; n++) {
 		if (!poll_one(dev, cq, &wc[n]) &&
 		    !(dead && flush_one(cq, &wc[n])))
@@ -193,6 +194,7 @@ static int weft_poll_cq(struct ib_cq *ibcq, int entries, struct ib_wc *wc)
 	}
 	if (n)
 		publish_consumer(cq);
+	spin_unlock_irqrestore(&cq->lock, flags);
 	return n;
 }
 
@@ -203,7 +205,7 @@ static bool arm(struct weft_dev *dev, struct weft_cq *cq, bool solicited)
 	u32 value = solicited ? WEFT_ARM_SOLICITED : 0;
 	struct weft_qp *qp;
 
-	guard(spinlock_irqsave)(&cq->lock);
+	lockdep_assert_held(&cq->lock);
 	/* Pairs with notify(). */
 	smp_store_release(&cq->notifies, true);
 	WRITE_ONCE(cq->armed, true);
@@ -216,14 +218,19 @@ static bool arm(struct weft_dev *dev, struct weft_cq *cq, bool solicited)
 	return weft_is_dead(dev) && find_unflushed(cq, &qp);
 }
 
-static int weft_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags flags)
+static int weft_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags how)
 {
 	struct weft_dev *dev = to_weft_dev(ibcq->device);
 	struct weft_cq *cq = to_weft_cq(ibcq);
+	unsigned long flags;
+	bool missed;
 
-	if (!arm(dev, cq, (flags & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED))
+	spin_lock_irqsave(&cq->lock, flags);
+	missed = arm(dev, cq, (how & IB_CQ_SOLICITED_MASK) == IB_CQ_SOLICITED);
+	spin_unlock_irqrestore(&cq->lock, flags);
+	if (!missed)
 		return 0;
-	if (flags & IB_CQ_REPORT_MISSED_EVENTS)
+	if (how & IB_CQ_REPORT_MISSED_EVENTS)
 		return 1;
 	if (weft_is_dead(dev))
 		weft_cq_dead(&cq->object);
@@ -261,21 +268,23 @@ static void remove_entries(struct weft_cq *cq, struct weft_qp *qp)
 
 static void empty_queue(struct weft_wq *wq, __le32 *producer)
 {
-	guard(spinlock)(&wq->lock);
+	spin_lock(&wq->lock);
 	wq->head = 0;
 	wq->tail = 0;
 	WRITE_ONCE(*producer, 0);
+	spin_unlock(&wq->lock);
 }
 
 /* Drops all that @qp has on @cq. The card has reset or destroyed it. */
 void weft_cq_forget(struct weft_cq *cq, struct weft_qp *qp)
 {
-	guard(spinlock_irqsave)(&cq->lock);
+	spin_lock_irq(&cq->lock);
 	remove_entries(cq, qp);
 	if (qp->ibqp.send_cq == &cq->ibcq)
 		empty_queue(&qp->sq, &qp->record->send_producer);
 	if (qp->ibqp.recv_cq == &cq->ibcq)
 		empty_queue(&qp->rq, &qp->record->recv_producer);
+	spin_unlock_irq(&cq->lock);
 }
 
 const struct ib_device_ops weft_poll_ops = {

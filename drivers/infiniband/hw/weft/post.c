@@ -327,15 +327,17 @@ static int weft_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 {
 	struct weft_srq *srq = to_weft_srq(ibsrq);
 	struct weft_queue_record *record = weft_queue_record(&srq->mem);
+	unsigned long flags;
 	int err = 0;
 
-	guard(spinlock_irqsave)(&srq->lock);
+	spin_lock_irqsave(&srq->lock, flags);
 	for (; wr; wr = wr->next) {
 		err = post_one_shared(srq, wr);
 		if (err)
 			break;
 	}
 	publish(&record->recv_producer, srq->head);
+	spin_unlock_irqrestore(&srq->lock, flags);
 	*bad_wr = wr;
 	return err;
 }

@@ -131,12 +131,15 @@ int weft_query_attr(struct weft_dev *dev, u16 opcode, u32 number,
 static bool transition_ok(struct weft_qp *qp, const struct weft_qp_attr *in,
 			  int mask)
 {
-	if (qp->rdd)
-		return !(mask & IB_QP_CAP) &&
-		       weft_rd_qp_transition_ok(in->cur_state, in->state,
-						le32_to_cpu(in->mask));
-	return ib_modify_qp_is_ok(in->cur_state, in->state, qp->ibqp.qp_type,
-				  mask);
+	if (!qp->rdd)
+		return ib_modify_qp_is_ok(in->cur_state, in->state,
+					  qp->ibqp.qp_type, mask);
+	/* The card knows neither of these, so they follow the core's rules. */
+	if ((mask & IB_QP_CAP) ||
+	    ((mask & IB_QP_CUR_STATE) && in->state != IB_QPS_RTS))
+		return false;
+	return weft_rd_qp_transition_ok(in->cur_state, in->state,
+					le32_to_cpu(in->mask));
 }
 
 static int try_modify(struct weft_dev *dev, struct weft_qp *qp,

@@ -129,18 +129,19 @@ bool weft_eec_next_event(struct weft_context *context,
 {
 	struct weft_eec_event *event;
 
-	guard(spinlock_irqsave)(&context->lock);
+	spin_lock_irq(&context->lock);
 	event = list_first_entry_or_null(&context->events,
 					 struct weft_eec_event, link);
-	if (!event)
-		return false;
-	list_del_init(&event->link);
-	*out = (struct weft_ib_eec_event){
-		.user_handle = event->eec->user_handle,
-		.eec = event->eec->object.number,
-		.type = event - event->eec->events,
-	};
-	return true;
+	if (event) {
+		list_del_init(&event->link);
+		*out = (struct weft_ib_eec_event){
+			.user_handle = event->eec->user_handle,
+			.eec = event->eec->object.number,
+			.type = event - event->eec->events,
+		};
+	}
+	spin_unlock_irq(&context->lock);
+	return event;
 }
 
 static int

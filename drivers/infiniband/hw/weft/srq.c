@@ -21,17 +21,23 @@ void weft_srq_event(struct weft_dev *dev, u32 number, enum ib_event_type type)
 /* Frees a tag that the card gave back. Return: whether it was posted. */
 bool weft_srq_complete(struct weft_srq *srq, u32 tag, struct ib_wc *wc)
 {
-	guard(spinlock_irqsave)(&srq->lock);
-	if (tag >= weft_ring_depth(&srq->mem.ring) ||
-	    srq->tags[tag].next_free != WEFT_TAG_POSTED)
+	unsigned long flags;
+	bool posted;
+
+	if (tag >= weft_ring_depth(&srq->mem.ring))
 		return false;
 
-	wc->wr_id = srq->tags[tag].wr_id;
-	wc->opcode = IB_WC_RECV;
-	wc->byte_len = srq->tags[tag].length;
-	srq->tags[tag].next_free = srq->first_free;
-	srq->first_free = tag;
-	return true;
+	spin_lock_irqsave(&srq->lock, flags);
+	posted = srq->tags[tag].next_free == WEFT_TAG_POSTED;
+	if (posted) {
+		wc->wr_id = srq->tags[tag].wr_id;
+		wc->opcode = IB_WC_RECV;
+		wc->byte_len = srq->tags[tag].length;
+		srq->tags[tag].next_free = srq->first_free;
+		srq->first_free = tag;
+	}
+	spin_unlock_irqrestore(&srq->lock, flags);
+	return posted;
 }
 
 static int alloc_tags(struct weft_srq *srq)

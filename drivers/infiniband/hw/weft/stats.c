@@ -3,7 +3,7 @@
 
 #include "weft.h"
 
-#define STAT_DESC(id, text) [WEFT_STAT_##id] = { .name = text },
+#define STAT_DESC(id, text) { .name = text },
 
 static const struct rdma_stat_desc descs[] = { WEFT_STATS(STAT_DESC) };
 
