@@ -225,14 +225,51 @@ static const struct uapi_definition weft_defs[] = {
 	{},
 };
 
+static int weft_client_add(struct ib_device *ibdev)
+{
+	struct weft_dev *dev = to_weft_dev(ibdev);
+
+	if (ibdev->ops.query_device != weft_query_device)
+		return -EOPNOTSUPP;
+	dev->ports_err = weft_ports_start(dev);
+	if (dev->ports_err)
+		ibdev_err(ibdev, "cannot start the agents: %pe\n",
+			  ERR_PTR(dev->ports_err));
+	return dev->ports_err;
+}
+
+static void weft_client_remove(struct ib_device *ibdev, void *data)
+{
+	weft_ports_stop(to_weft_dev(ibdev));
+}
+
+/*
+ * The agents send through the MAD layer, which is a client of the core. Moving
+ * a device to another network namespace removes all clients and adds them
+ * again, so the agents have to come and go as one too.
+ */
+struct ib_client weft_client = {
+	.name = KBUILD_MODNAME,
+	.add = weft_client_add,
+	.remove = weft_client_remove,
+};
+
 int weft_register(struct weft_dev *dev)
 {
 	struct ib_device *ibdev = &dev->ibdev;
+	int err;
 
 	for (unsigned int i = 0; i < ARRAY_SIZE(weft_ops); i++)
 		ib_set_device_ops(ibdev, weft_ops[i]);
 	ibdev->driver_def = weft_defs;
 	ibdev->local_dma_lkey = WEFT_BUS_LKEY;
 	ibdev->dev.parent = &dev->pdev->dev;
-	return ib_register_device(ibdev, "weft_%d", &dev->pdev->dev);
+	err = ib_register_device(ibdev, "weft_%d", &dev->pdev->dev);
+	if (err)
+		return err;
+
+	/* The core goes on without a client that fails. */
+	if (dev->ports_err)
+		ib_unregister_device(ibdev);
+	return dev->ports_err;
 }

@@ -64,19 +64,12 @@ static int start_verbs(struct weft_dev *dev)
 	if (err)
 		return err;
 	err = weft_register(dev);
-	if (err)
-		goto destroy_ports;
-	err = weft_ports_start(dev);
-	if (err)
-		goto unregister;
+	if (err) {
+		weft_ports_destroy(dev);
+		return err;
+	}
 	weft_async_start(dev);
 	return 0;
-
-unregister:
-	ib_unregister_device(&dev->ibdev);
-destroy_ports:
-	weft_ports_destroy(dev);
-	return err;
 }
 
 static void stop_verbs(struct weft_dev *dev)
@@ -84,7 +77,6 @@ static void stop_verbs(struct weft_dev *dev)
 	/* If the card is gone, its users should hear of that first. */
 	weft_health_check(dev);
 	weft_async_mute(dev);
-	weft_ports_stop(dev);
 	ib_unregister_device(&dev->ibdev);
 	weft_async_stop(dev);
 	weft_ports_destroy(dev);
@@ -297,7 +289,26 @@ static struct pci_driver weft_driver = {
 	.err_handler = &weft_error_handlers,
 	.driver.pm = pm_sleep_ptr(&weft_pm_ops),
 };
-module_pci_driver(weft_driver);
+
+static int __init weft_init(void)
+{
+	int err = ib_register_client(&weft_client);
+
+	if (err)
+		return err;
+	err = pci_register_driver(&weft_driver);
+	if (err)
+		ib_unregister_client(&weft_client);
+	return err;
+}
+module_init(weft_init);
+
+static void __exit weft_exit(void)
+{
+	pci_unregister_driver(&weft_driver);
+	ib_unregister_client(&weft_client);
+}
+module_exit(weft_exit);
 
 MODULE_DESCRIPTION("Weft InfiniBand HCA driver");
 MODULE_LICENSE("Dual BSD/GPL");

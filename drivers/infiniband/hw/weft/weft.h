@@ -138,6 +138,7 @@ struct weft_dev {
 	struct weft_table eecs;
 
 	struct weft_ports *ports;
+	int ports_err; /* from the last time that they were started */
 };
 
 static inline struct weft_dev *to_weft_dev(struct ib_device *ibdev)
@@ -200,6 +201,7 @@ static inline bool weft_is_dead(struct weft_dev *dev)
 }
 
 /* device.c */
+extern struct ib_client weft_client;
 int weft_query_card(struct weft_dev *dev);
 int weft_register(struct weft_dev *dev);
 
@@ -210,9 +212,9 @@ extern const struct ib_device_ops weft_stats_ops;
  * The ports and the node's identity. All of these may sleep, and use commands.
  *
  * Creating comes before the device is registered: it sets the node's GUID and
- * description, and the device's operations for ports and MADs. Starting comes
- * after that, and stopping before it is unregistered. Events come one at a
- * time, between starting and stopping; so does, once, the card's death.
+ * description, and the device's operations for ports and MADs. They are started
+ * while the device has a MAD layer, which can be more than once. Events come
+ * one at a time while it is registered; so does, once, the card's death.
  */
 int weft_ports_create(struct weft_dev *dev);
 void weft_ports_destroy(struct weft_dev *dev);
