@@ -121,3 +121,11 @@ def test_the_cm_connects_across_by_the_sa_s_path(routed, spawn):
 
     server.wait_until(connect, "a connection", 15)
     assert "data transfers complete" in server.finish()
+
+
+def test_the_router_s_baseboard_agent_answers_on_each_port(routed):
+    run("weft", "event", "raise", "router:1", "module", "--celsius", 61)
+    for host in routed.hosts:
+        module = run("weft", "bma", "module", "--ca", host.device,
+                     router_lid(host))
+        assert re.search(r"^celsius +61$", module, re.M)
