@@ -79,10 +79,11 @@ static void moderation_expired(struct timer *timer)
 	raise_event(container_of(timer, struct tp_cq, moderation_timer));
 }
 
-/* Whether the ring holds an entry that @arm asks for. */
+/* Whether the ring holds an entry that @arm asks for, and no event told of. */
 static bool holds_wanted(struct tp_cq *cq, u32 arm)
 {
-	u32 held = cq->producer - read_consumer(cq);
+	u32 held = min(cq->producer - read_consumer(cq),
+		       cq->producer - cq->event_producer);
 
 	if (arm & WEFT_ARM_SOLICITED)
 		return cq->producer - cq->solicited_end < held;

@@ -234,7 +234,8 @@ struct weft_cqe {
  *
  * To arm, store @arm with a new count, pass a full barrier, and look at the
  * ring. The card raises one event, for the next entry that it writes. For
- * entries that were there already it does so only after WEFT_DOORBELL_CQ.
+ * entries that were there already it does so only after WEFT_DOORBELL_CQ, and
+ * only if they came after its last event.
  */
 struct weft_cq_record {
 	__le32 consumer;

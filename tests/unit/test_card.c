@@ -125,6 +125,10 @@ static void arming_gives_one_event(void **state)
 	tp_local_arm(&a.cq, false);
 	rig_ring(&a.host->user, WEFT_DOORBELL_CQ, a.cq.number);
 	pair_expect_event(&a, WEFT_EVENT_COMPLETION);
+
+	/* But no entry is announced twice. */
+	tp_local_arm(&a.cq, false);
+	rig_ring(&a.host->user, WEFT_DOORBELL_CQ, a.cq.number);
 	pair_expect(&a, WEFT_WC_SUCCESS);
 	pair_expect_nothing(&a);
 }
