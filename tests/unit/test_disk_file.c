@@ -20,10 +20,10 @@ static struct {
 	unsigned int nr_done;
 } t;
 
-int fdatasync(int fd)
+int fdatasync(int fildes)
 {
 	sem_wait(&t.may_sync);
-	if (pread(fd, t.synced, sizeof(t.synced), 0) < 0)
+	if (pread(fildes, t.synced, sizeof(t.synced), 0) < 0)
 		return -1;
 	errno = t.sync_error;
 	return errno ? -1 : 0;

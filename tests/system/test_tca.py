@@ -1,0 +1,157 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The TCA's disk, under the stock ibsrpdm, srp_daemon and ib_srp."""
+
+import errno
+import json
+import mmap
+import os
+import random
+import signal
+import struct
+from pathlib import Path
+
+import pytest
+
+from support import umad
+from support.process import run, wait_until
+from support.storage import Setup, log_in_srp, umad_device
+
+MIB = 1 << 20
+TOPOLOGY = """\
+#weft: version=1
+Switch 4 "switch"
+[1] "host"[1]
+[2] "disk"[1]
+
+Ca 1 "host"
+
+#weft: agents=vendor
+#weft: disk="{}"
+Ca 1 "disk"
+"""
+
+pytestmark = [pytest.mark.disruptive,
+              pytest.mark.kernel_log("ib_srp: connection closed")]
+
+
+@pytest.fixture
+def setup(start_fabric):
+    with Setup() as steps:
+        yield steps
+
+
+@pytest.fixture
+def serve(start_fabric, tmp_path):
+    def start(content=b"", file=tmp_path / "disk", mode=0o644, **plan):
+        file.write_bytes(content)
+        os.truncate(file, 32 * MIB)
+        file.chmod(mode)
+        return start_fabric(TOPOLOGY.format(file), attach="host", **plan), file
+
+    return start
+
+
+def direct(disk, offset, size=0, data=None):
+    """Reads or writes past the page cache."""
+    fd = os.open(disk, os.O_DIRECT | (os.O_WRONLY if data else os.O_RDONLY))
+    try:
+        with mmap.mmap(-1, size or len(data)) as buffer:
+            if data:
+                buffer[:] = data
+            done = (os.pwritev if data else os.preadv)(fd, [buffer], offset)
+            return buffer[:done]
+    finally:
+        os.close(fd)
+
+
+def ready(disk):
+    """The node appears a moment before the disk can be opened."""
+    def can_open():
+        try:
+            return direct(disk, 0, 512)
+        except OSError:
+            return None
+
+    wait_until(can_open, f"{disk} to be ready")
+    return disk
+
+
+def test_it_is_found_written_and_read(serve, setup):
+    fabric, file = serve()
+    host, = fabric.hosts
+    listing = run("ibsrpdm", "-d", umad_device(host))
+    assert "ID:        Weft SRP disk" in listing
+    disk = ready(log_in_srp(setup, host))
+    block = Path("/sys/block", disk.name)
+    assert int((block / "size").read_text()) * 512 == 32 * MIB
+    assert (block / "queue/write_cache").read_text() == "write back\n"
+    assert (block / "device/wwid").read_text().startswith("eui.")
+
+    for offset, size in [(0, 512), (1536, 4608), (MIB, 3 * MIB),
+                         (32 * MIB - 512, 512)]:
+        data = random.Random(size).randbytes(size)
+        direct(disk, offset, data=data)
+        assert file.read_bytes()[offset:offset + size] == data
+        assert direct(disk, offset, size) == data
+
+
+@pytest.mark.kernel_log("card stopped", "ib_srp: failed", "dead device",
+                        "I/O error", "EXT4-fs", "Aborting journal")
+def test_a_file_system_survives_a_killed_firmware(serve, setup, tmp_path):
+    run("modprobe", "-a", "ext4", "loop")
+    fabric, file = serve()
+    data = random.Random(1).randbytes(2 * MIB)
+    folder = tmp_path / "mounted"
+    folder.mkdir()
+    disk = ready(log_in_srp(setup, fabric.hosts[0]))
+    run("mkfs.ext4", "-q", disk)
+    with Setup() as mounted:
+        mounted.mount(disk, folder)
+        with open(folder / "data", "wb") as out:
+            out.write(data)
+            out.flush()
+            os.fsync(out.fileno())
+        os.kill(fabric.pid, signal.SIGKILL)
+        wait_until(lambda: not disk.exists(), "the disk to go")
+
+    setup.mount("-o", "loop", file, folder)
+    assert (folder / "data").read_bytes() == data
+
+
+@pytest.mark.kernel_log("critical space allocation error")
+def test_a_full_disk_fails_the_write_and_no_more(serve, setup, tmp_path):
+    small = tmp_path / "small"
+    small.mkdir()
+    run("mount", "-t", "tmpfs", "-o", "size=1m", "tmpfs", small)
+    fabric, _ = serve(b"kept" * 128, small / "disk")
+    run("umount", "--lazy", small)
+    disk = ready(log_in_srp(setup, fabric.hosts[0]))
+    with pytest.raises(OSError) as failure:
+        direct(disk, 4 * MIB, data=bytes(2 * MIB))
+    assert failure.value.errno == errno.ENOSPC
+    assert direct(disk, 0, 512) == b"kept" * 128
+
+
+def test_its_agents_answer_and_a_read_only_file_is_protected(serve, setup):
+    fabric, _ = serve(mode=0o444)
+    host, = fabric.hosts
+    disk = ready(log_in_srp(setup, host))
+    assert Path("/sys/block", disk.name, "ro").read_text() == "1\n"
+
+    lid = int(host.fields("saquery", "disk")["lid"])
+    assert "disk" in host.run("smpquery", "nodedesc", lid)
+    capabilities = host.run("smpquery", "portinfo", lid)
+    assert "IsDeviceManagementSupported" in capabilities
+    assert "IsCommunicatonManagementSupported" in capabilities
+    assert "1 received" in host.run("ibping", "-c", 1, lid)
+    product = json.loads(run("weft", "bma", "vpd", "disk", "--json"))
+    assert product["description"] == "disk"
+    before = int(host.fields("perfquery", lid)["PortXmitData"])
+    direct(disk, 0, MIB)
+    after = int(host.fields("perfquery", lid)["PortXmitData"])
+    assert after - before > MIB / 4
+
+    for attribute in 0x21, 0x22:
+        umad.send_mad(host, lid, umad.DEVICE, umad.SET, attribute, modifier=1)
+    code = umad.send_mad(host, lid, umad.DEVICE, umad.GET, 0x24, modifier=1)
+    assert struct.unpack_from(">H", code) == (0,)
