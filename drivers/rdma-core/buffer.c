@@ -49,15 +49,13 @@ static void put_memory(struct weft_buffer *buffer, void *base)
 		munmap(base, buffer->desc.length);
 }
 
-/* Puts the record after the rings, and allocates the whole, zeroed. */
-int weft_buffer_alloc(struct weft_buffer *buffer, size_t record_size)
+/* Whole pages, zeroed. */
+int weft_buffer_alloc_plain(struct weft_buffer *buffer, size_t size)
 {
 	struct weft_ib_buffer *desc = &buffer->desc;
 	void *base;
 
-	desc->record = ALIGN(desc->length, record_size);
-	desc->length = ALIGN(desc->record + record_size, getpagesize());
-
+	desc->length = ALIGN(size, getpagesize());
 	base = get_memory(buffer, desc->length);
 	if (!base)
 		return ENOMEM;
@@ -71,6 +69,15 @@ int weft_buffer_alloc(struct weft_buffer *buffer, size_t record_size)
 	if (buffer->pd)
 		weft_hold(&buffer->pd->users);
 	return 0;
+}
+
+/* Puts the record after the rings, and allocates the whole. */
+int weft_buffer_alloc(struct weft_buffer *buffer, size_t record_size)
+{
+	struct weft_ib_buffer *desc = &buffer->desc;
+
+	desc->record = ALIGN(desc->length, record_size);
+	return weft_buffer_alloc_plain(buffer, desc->record + record_size);
 }
 
 void weft_buffer_free(struct weft_buffer *buffer)

@@ -46,7 +46,12 @@ static int query_device(struct ibv_context *context,
 			const struct ibv_query_device_ex_input *input,
 			struct ibv_device_attr_ex *attr, size_t size)
 {
-	return ibv_cmd_query_device_any(context, input, attr, size, NULL, NULL);
+	int err;
+
+	err = ibv_cmd_query_device_any(context, input, attr, size, NULL, NULL);
+	if (!err && size > offsetof(struct ibv_device_attr_ex, max_dm_size))
+		attr->max_dm_size = WEFT_DM_SIZE;
+	return err;
 }
 
 static int query_port(struct ibv_context *context, u8 port,
@@ -83,6 +88,7 @@ static void free_context(struct ibv_context *context)
 }
 
 static const struct verbs_ops ops = {
+	.alloc_dm = weft_alloc_dm,
 	.alloc_mw = weft_alloc_mw,
 	.alloc_parent_domain = weft_alloc_parent_domain,
 	.alloc_pd = weft_alloc_pd,
@@ -108,6 +114,7 @@ static const struct verbs_ops ops = {
 	.destroy_srq = weft_destroy_srq,
 	.detach_mcast = ibv_cmd_detach_mcast,
 	.free_context = free_context,
+	.free_dm = weft_free_dm,
 	.get_srq_num = weft_get_srq_num,
 	.modify_cq = weft_modify_cq,
 	.modify_qp = weft_modify_qp,
@@ -123,6 +130,7 @@ static const struct verbs_ops ops = {
 	.query_qp = weft_query_qp,
 	.query_rt_values = query_rt_values,
 	.query_srq = weft_query_srq,
+	.reg_dm_mr = weft_reg_dm_mr,
 	.reg_mr = weft_reg_mr,
 	.req_notify_cq = weft_req_notify_cq,
 	.rereg_mr = weft_rereg_mr,

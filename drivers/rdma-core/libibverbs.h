@@ -53,6 +53,9 @@ struct verbs_device_ops {
 	void (*free_device)(struct verbs_device *device);
 };
 
+/* A type that the library neither registers again nor guards from fork() */
+#define VERBS_MR_NO_ADDRESS 1
+
 struct verbs_mr {
 	struct ibv_mr mr;
 	int type;
@@ -93,7 +96,8 @@ struct verbs_xrcd {
 
 /* The provider's verbs, by slot. An empty slot answers EOPNOTSUPP. */
 struct verbs_ops {
-	void *advise_mr, *alloc_dm;
+	void *advise_mr;
+	typeof(ibv_alloc_dm) *alloc_dm;
 	struct ibv_mw *(*alloc_mw)(struct ibv_pd *pd, enum ibv_mw_type type);
 	void *alloc_null_mr;
 	struct ibv_pd *(*alloc_parent_domain)(
@@ -134,7 +138,7 @@ struct verbs_ops {
 	void *destroy_wq;
 	typeof(ibv_detach_mcast) *detach_mcast;
 	void (*free_context)(struct ibv_context *context);
-	void *free_dm;
+	typeof(ibv_free_dm) *free_dm;
 	typeof(ibv_get_srq_num) *get_srq_num;
 	void *import_dm, *import_mr, *import_pd;
 	typeof(ibv_modify_cq) *modify_cq;
@@ -161,7 +165,9 @@ struct verbs_ops {
 				      u32 flags);
 	typeof(ibv_query_rt_values_ex) *query_rt_values;
 	typeof(ibv_query_srq) *query_srq;
-	void *read_counters, *reg_dm_mr, *reg_dmabuf_mr;
+	void *read_counters;
+	typeof(ibv_reg_dm_mr) *reg_dm_mr;
+	void *reg_dmabuf_mr;
 	struct ibv_mr *(*reg_mr)(struct ibv_pd *pd, void *addr, size_t length,
 				 uint64_t iova, int access);
 	typeof(ibv_req_notify_cq) *req_notify_cq;

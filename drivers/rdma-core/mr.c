@@ -5,7 +5,7 @@
 struct ibv_mr *weft_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 			   uint64_t iova, int access)
 {
-	struct verbs_mr *mr = calloc(1, sizeof(*mr));
+	struct weft_mr *mr = calloc(1, sizeof(*mr));
 	struct ib_uverbs_reg_mr_resp resp;
 	DECLARE_COMMAND(reg_mr, cmd) = {};
 
@@ -13,8 +13,8 @@ struct ibv_mr *weft_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 		return NULL;
 
 	return weft_created(mr, ibv_cmd_reg_mr(pd, addr, length, iova, access,
-					       mr, &cmd, sizeof(cmd), &resp,
-					       sizeof(resp)));
+					       &mr->verbs, &cmd, sizeof(cmd),
+					       &resp, sizeof(resp)));
 }
 
 int weft_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *addr,
@@ -28,9 +28,14 @@ int weft_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *addr,
 				sizeof(resp));
 }
 
-int weft_dereg_mr(struct verbs_mr *mr)
+int weft_dereg_mr(struct verbs_mr *verbs)
 {
-	return weft_destroyed(mr, ibv_cmd_dereg_mr(mr));
+	struct weft_mr *mr = container_of(verbs, struct weft_mr, verbs);
+	int err = ibv_cmd_dereg_mr(verbs);
+
+	if (!err && mr->dm)
+		weft_release(&mr->dm->users);
+	return weft_destroyed(mr, err);
 }
 
 struct ibv_mw *weft_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type)

@@ -25,6 +25,7 @@
 #include "lock.h"
 #include "table.h"
 
+#define WEFT_DM_SIZE 0x40000 /* of device memory, for each context */
 #define WEFT_NSEC_PER_SEC 1000000000LL
 
 struct weft_context {
@@ -38,7 +39,8 @@ struct weft_context {
 	u32 max_cq_depth;
 	u8 nr_ports;
 
-	pthread_mutex_t mutex; /* changes to the tables, and @event_fd */
+	pthread_mutex_t mutex; /* the next two, and changes to the tables */
+	size_t dm_used;
 	int event_fd; /* for EE events; -1 until it is needed */
 	struct weft_table qps;
 	struct weft_table srqs; /* only those of XRC */
@@ -70,6 +72,18 @@ struct weft_buffer {
 	struct weft_pd *pd; /* whose allocator to try, if any */
 	enum weftdv_res_type type;
 	bool custom; /* it came from that allocator */
+};
+
+struct weft_dm {
+	struct ibv_dm dm;
+	struct weft_buffer buffer;
+	size_t length;
+	unsigned int users;
+};
+
+struct weft_mr {
+	struct verbs_mr verbs;
+	struct weft_dm *dm; /* if it is in device memory */
 };
 
 /* What a queue rings the doorbell with. */
@@ -293,6 +307,7 @@ void weft_kick(struct weft_context *ctx);
 /* buffer.c */
 struct weft_ib_ring weft_buffer_add_ring(struct weft_buffer *buffer, u32 depth,
 					 u32 entry_size);
+int weft_buffer_alloc_plain(struct weft_buffer *buffer, size_t size);
 int weft_buffer_alloc(struct weft_buffer *buffer, size_t record_size);
 void weft_buffer_free(struct weft_buffer *buffer);
 void weft_buffer_swap(struct weft_buffer *a, struct weft_buffer *b);
@@ -315,9 +330,17 @@ struct ibv_mr *weft_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 			   uint64_t iova, int access);
 int weft_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *addr,
 		  size_t length, int access);
-int weft_dereg_mr(struct verbs_mr *mr);
+int weft_dereg_mr(struct verbs_mr *verbs);
 struct ibv_mw *weft_alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type);
 int weft_dealloc_mw(struct ibv_mw *mw);
+
+/* dm.c */
+struct ibv_dm *weft_alloc_dm(struct ibv_context *context,
+			     struct ibv_alloc_dm_attr *attr);
+int weft_free_dm(struct ibv_dm *ibdm);
+struct ibv_mr *weft_reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *ibdm,
+			      uint64_t offset, size_t length,
+			      unsigned int access);
 
 /* ah.c */
 void weft_pack_av(struct weft_av *av, const struct ibv_ah_attr *attr);
