@@ -12,6 +12,7 @@ make unit            the unit tests, under ASan and UBSan
 make unit-NAME       builds and runs tests/unit/test_NAME.c
 make sim             build/tests/sim (build/san/tests/sim has the sanitizers)
 make programs        what the system tests and the benchmarks run
+make man             the manual pages, in build/man
 make clean
 V=1 shows the commands. WERROR=1 makes warnings errors.
 endef
@@ -39,7 +40,7 @@ below = $(sort $(wildcard $1/$2) \
 # $(call objects,FLAVOUR,SOURCES)
 objects = $(patsubst %.c,$1/obj/%.o,$2)
 
-.PHONY: all help firmware provider modules unit sim programs clean FORCE
+.PHONY: all help firmware provider man modules unit sim programs clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -149,7 +150,20 @@ $(MPI_PROGRAMS): $(B)/%: %.c
 	$(call show,CC)
 	$(Q)$(LINK) $(ALL_CFLAGS) $(MPI_CFLAGS) $< $$(pkg-config --libs ompi-c)
 
-provider: $(B)/lib/libweft.so.1 $(EXAMPLES)
+$(B)/lib/pkgconfig/libweft.pc: drivers/rdma-core/libweft.pc.in \
+	firmware/host/version.h
+	$(call show,GEN)
+	$(Q)version=$$(sed -n 's/.*WEFT_VERSION "\(.*\)"/\1/p' $(lastword $^)) && \
+	sed -e 's|@LIBDIR@|$(abspath $(B)/lib)|' -e "s|@VERSION@|$$version|" \
+		-e 's|@INCLUDEDIR@|$(abspath include/uapi)|' $< >$@
+
+$(B)/man/%: drivers/rdma-core/man/%.rst
+	$(call show,MAN)
+	$(Q)rst2man --strict $< $@
+
+provider: $(B)/lib/libweft.so.1 $(B)/lib/pkgconfig/libweft.pc $(EXAMPLES)
+man: $(patsubst drivers/rdma-core/man/%.rst,$(B)/man/%, \
+	$(wildcard drivers/rdma-core/man/*.rst))
 programs: $(PROGRAMS) $(BENCH_SRC:%.c=$(B)/%) $(if $(MPI_CFLAGS),$(MPI_PROGRAMS))
 
 # The modules. Kbuild writes beside the sources, so it gets a tree of links.

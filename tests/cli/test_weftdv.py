@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The provider as a library: its symbols, manual pages and build."""
+
+import re
+
+import pytest
+
+from support.paths import BUILD, TOP
+from support.process import attempt, run
+
+SOURCE = TOP / "drivers/rdma-core"
+FUNCTION = re.compile(r"\b(weftdv_\w+)\(")
+DECLARED = set(FUNCTION.findall(
+    (TOP / "include/uapi/infiniband/weftdv.h").read_text())) - {"weftdv"}
+
+
+@pytest.fixture(scope="module", autouse=True)
+def built():
+    run("make", "-C", TOP, "provider", "man", timeout=110)
+
+
+def test_exports_the_header_and_nothing_else():
+    symbols = run("nm", "-D", "--defined-only", BUILD / "lib/libweft.so")
+
+    assert set(re.findall(r" T (\S+)", symbols)) == {
+        f"{name}@@WEFT_1.0" for name in DECLARED}
+
+
+def test_each_function_has_a_manual_page():
+    synopses = "".join(
+        page.read_text().split("SYNOPSIS")[1].split("DESCRIPTION")[0]
+        for page in (BUILD / "man").glob("weftdv*"))
+
+    assert set(FUNCTION.findall(synopses)) == DECLARED
+
+
+def test_the_example_builds_with_pkg_config_alone(tmp_path):
+    flags = run("pkg-config", "--cflags", "--libs", "libweft",
+                env={"PKG_CONFIG_PATH": str(BUILD / "lib/pkgconfig")})
+    program = tmp_path / "pingpong"
+
+    run("cc", "-Wall", "-Werror", SOURCE / "examples/weft_rd_pingpong.c",
+        "-o", program, *flags.split())
+
+    ours = run(program, "--help", env={"LD_LIBRARY_PATH": str(BUILD / "lib")})
+    theirs = attempt("ibv_rc_pingpong", "--help").stdout
+    option = re.compile(r"-\w, --[\w-]+")
+    assert set(option.findall(theirs)) - set(option.findall(ours)) == {
+        "-o, --odp", "-O, --iodp", "-P, --prefetch"}
+
+
+@pytest.mark.parametrize("release, known", [
+    (35, False), (36, True), (56, True), (57, False)])
+def test_unknown_releases_of_rdma_core_stop_the_build(release, known):
+    done = attempt("cc", "-fsyntax-only", f"-DRDMA_CORE_VERSION={release}",
+                   f"-I{TOP}/include", SOURCE / "libibverbs.h")
+
+    assert (done.returncode == 0) == known
+    assert ("36 to 56" in done.stderr) != known
