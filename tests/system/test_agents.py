@@ -262,7 +262,6 @@ Ca 2 "b"
 
 
 @two_ports_each
-@pytest.mark.also_debug
 def test_net_snmp_walks_a_hosts_mib(fabric, spawn):
     a, b = fabric.hosts
     fabric.ports[3].wait_state("ACTIVE")
