@@ -3,12 +3,16 @@
 
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Iterator
+from typing import Iterator, Optional, Sequence
 
 from support.port import DEVICES, Port
 from support.process import attempt, run, wait_until
 
 ADDRESSES = ("198.51.100.1", "198.51.100.2")
+ADDRESSES6 = ("2001:db8::1", "2001:db8::2")
+HAS_IPV6 = Path("/proc/sys/net/ipv6").exists()
+NAMESPACES = ("host0", "host1")
+MTU = {"datagram": 2044, "connected": 65520}
 
 
 def ip(*lines: str, namespace: str = "") -> None:
@@ -44,12 +48,47 @@ def loaded() -> Iterator[None]:
 
 
 @contextmanager
-def namespace(name: str) -> Iterator[str]:
-    run("ip", "netns", "add", name)
+def namespaces() -> Iterator[None]:
+    ip(*(f"netns add {name}" for name in NAMESPACES))
     try:
-        yield name
+        yield
     finally:
-        run("ip", "netns", "delete", name)
+        ip(*(f"netns delete {name}" for name in NAMESPACES))
+
+
+def on(host: int, *command: object) -> tuple[object, ...]:
+    """The command, to be run in the namespace of host 0 or 1."""
+    return ("ip", "netns", "exec", NAMESPACES[host], *command)
+
+
+def hand_over(name: str, host: int, mtu: int) -> None:
+    """Moves an interface to a host's namespace, and gives it its addresses."""
+    ip(f"link set {name} netns {NAMESPACES[host]}")
+    lines = [f"link set {name} mtu {mtu}", f"link set {name} up",
+             f"address add {ADDRESSES[host]}/24 dev {name}"]
+    if HAS_IPV6:
+        lines.append(f"address add {ADDRESSES6[host]}/64 dev {name} nodad")
+    ip(*lines, namespace=NAMESPACES[host])
+
+
+@contextmanager
+def apart(ports: Sequence[Port], mode: str,
+          pkey: Optional[int] = None) -> Iterator[None]:
+    """
+    Makes two hosts: a network namespace for each port's interface or, given a
+    P_Key, for a child of that.
+    """
+    with namespaces(), loaded():
+        for host, port in enumerate(ports):
+            name = interface(port)
+            if pkey:
+                parent, name = name, f"child{host}"
+                ip(f"link set {parent} up",
+                   f"link add {name} link {parent} type ipoib pkey {pkey:#x}")
+            ip(f"link set {name} type ipoib mode {mode}")
+            hand_over(name, host, MTU[mode])
+            wait_carrier(name, NAMESPACES[host])
+        yield
 
 
 @contextmanager

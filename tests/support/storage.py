@@ -64,12 +64,34 @@ def umad_device(port: Port) -> str:
 
 
 def log_in_srp(setup: Setup, client: Port) -> Path:
-    """Finds the subnet's one SRP target, and returns its disk."""
+    """Finds the subnet's one other SRP target, and returns its disk."""
     run("modprobe", "sd_mod")
     setup.modules("ib_srp")
+    # ib_srpt announces itself on every card, the client's included.
+    itself = f"dgid={client.gid.replace(':', '')}"
     target, = wait_until(
-        lambda: run("ibsrpdm", "-c", "-d", umad_device(client)),
-        "the SA to know of the target").splitlines()
+        lambda: [line for line in run("ibsrpdm", "-c", "-d",
+                                      umad_device(client)).splitlines()
+                 if itself not in line], "the SA to know of the target")
     Path("/sys/class/infiniband_srp", f"srp-{client.device}-{client.number}",
          "add_target").write_text(target)
     return wait_until(lambda: next(Path("/dev").glob("sd?"), None), "the disk")
+
+
+def connect_nvme(setup: Setup, address: str, file: Path) -> Path:
+    """Offers a file through NVMe over RDMA, connects, and returns the disk."""
+    name = "nqn.2014-08.org.nvmexpress:weft-test"
+    setup.modules("nvmet_rdma", "nvme_rdma")
+    root = CONFIGFS / "nvmet"
+    subsystem = setup.folder(root / "subsystems" / name, attr_allow_any_host=1)
+    setup.folder(subsystem / "namespaces/1", device_path=file, buffered_io=1,
+                 enable=1)
+    port = setup.folder(root / "ports/1", addr_trtype="rdma",
+                        addr_adrfam="ipv4", addr_traddr=address,
+                        addr_trsvcid=4420)
+    setup.link(port / "subsystems" / name, subsystem)
+
+    run("nvme", "connect", "-t", "rdma", "-a", address, "-s", 4420, "-n", name)
+    setup.callback(run, "nvme", "disconnect", "-n", name)
+    return wait_until(lambda: next(Path("/dev").glob("nvme*n1"), None),
+                      "the disk")
