@@ -111,7 +111,11 @@ class Sim(Process):
         command = ("ibsim", "-s") if ibsim else ("weft", "up", "--sim")
         super().__init__(*command, *options, topology, env=self.env,
                          stdin=subprocess.PIPE)
-        self.wait_for("sim> ")
+        try:
+            self.wait_for("sim> ")
+        except BaseException:
+            self.kill()
+            raise
 
     def at(self, name: str = "") -> Seat:
         return Seat(self, name)
