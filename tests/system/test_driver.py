@@ -1,0 +1,125 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""What the driver shows of itself, and who can use it."""
+
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from support.port import DEVICES
+from support.process import attempt, run, wait_until
+from support.command import as_nobody, scenario
+
+TRACING = Path("/sys/kernel/tracing")
+
+
+def rdma(*arguments):
+    return json.loads(run("rdma", "-j", *arguments))
+
+
+def test_identity(fabric):
+    card = DEVICES / fabric.hosts[0].device
+    assert (card / "hca_type").read_text() == "Weft\n"
+    assert (card / "board_id").read_text() == "WEFT_1P\n"
+    version = (card / "fw_ver").read_text().strip()
+    assert version in run("weft", "--version").split()
+
+
+def test_resources_are_shown_with_their_owner(fabric, spawn):
+    program = spawn(*scenario("driver_objects", "one_of_each", fabric))
+    qpn, pid = map(int, program.wait_for(r"qpn (\d+) pid (\d+)").groups())
+    device = fabric.hosts[0].device
+
+    def owned(kind):
+        return [entry for entry in rdma("resource", "show", kind)
+                if entry["ifname"] == device and entry.get("pid") == pid]
+
+    (qp,) = owned("qp")
+    assert (qp["lqpn"], qp["type"], qp["state"]) == (qpn, "RC", "RTS")
+    assert [len(owned(kind)) for kind in ("cq", "mr", "srq")] == [1, 1, 1]
+    details = run("rdma", "-dd", "resource", "show", "qp", "link",
+                  f"{device}/1")
+    assert re.search(r"type SMI state RTS.*\s+\w*sq_depth 128 ", details)
+
+    program.kill()
+    wait_until(lambda: not owned("qp") and not owned("mr"), "the clean-up")
+
+
+def test_statistics_count_requests(fabric):
+    def writes():
+        link = f"{fabric.hosts[0].device}/1"
+        return rdma("statistic", "show", "link", link)[0]["rx_write_requests"]
+
+    before = writes()
+    fabric.pair("ib_write_bw", "-F", "-n", 50, "-s", 64)
+    assert writes() - before == 50
+
+
+def test_tracepoints_follow_a_mad_and_a_qp(fabric):
+    enable = TRACING / "events/weft/enable"
+    (TRACING / "trace").write_text("")
+    enable.write_text("1")
+    try:
+        fabric.hosts[1].run("smpquery", "nodeinfo", fabric.hosts[0].lid)
+        run(*scenario("driver_guards", "the_kernels_opcode", fabric))
+    finally:
+        enable.write_text("0")
+
+    trace = (TRACING / "trace").read_text()
+    for event, fields in (
+            ("post_send", r"qpn=0 position=\d+ opcode=2 length=256"),
+            ("post_recv", r"qpn=0 position=\d+ length=296"),
+            ("completion", "qpn=0 opcode=128 status=0 length=296"),
+            ("doorbell", "qp=2 kick=[01]"),
+            ("event", "type=0x1 "),
+            ("cmd", r"opcode=0x28 number=\d+ err=0"),
+            ("modify_qp", r"qpn=\d+ from=RTS to=SQD mask=0x1 err=0")):
+        assert re.search(rf"weft_{event}: \S+ {fields}", trace), event
+
+
+def test_locked_memory_limits_a_user(fabric):
+    run(*as_nobody(*scenario("driver_objects", "locked_memory", fabric)))
+
+
+def test_the_rdma_cgroup_limits_objects(fabric):
+    root = Path("/sys/fs/cgroup")
+    group = root / "limited"
+    (root / "cgroup.subtree_control").write_text("+rdma")
+    group.mkdir()
+    device = fabric.hosts[0].device
+    (group / "rdma.max").write_text(f"{device} hca_object=10")
+    run("sh", "-c", f'echo $$ >{group}/cgroup.procs && exec "$@"', "sh",
+        *scenario("driver_objects", "cgroup_limit", fabric))
+    assert (f"{device} hca_handle=0 hca_object=0"
+            in (group / "rdma.current").read_text())
+    # Linux 6.12 corrupts a list if a group is removed with a limit set.
+    (group / "rdma.max").write_text(f"{device} hca_object=max")
+    group.rmdir()
+
+
+@pytest.mark.disruptive
+def test_a_card_in_a_network_namespace(fabric, spawn):
+    inside = ("ip", "netns", "exec", "tenant")
+    a, b = fabric.hosts
+    # The mode changes only while there is no other namespace.
+    wait_until(lambda: not attempt("rdma", "system", "set", "netns",
+                                   "exclusive").returncode, "exclusive mode")
+    run("ip", "netns", "add", "tenant")
+    try:
+        run("rdma", "dev", "set", b.device, "netns", "tenant")
+        assert run("ls", DEVICES).split() == [a.device]
+        assert run(*inside, "ls", DEVICES).split() == [b.device]
+
+        server = spawn(*inside, "ibping", "-S")
+        lid = run(*inside, "cat", b.path / "lid").strip()
+        server.wait_until(
+            lambda: not attempt("ibping", "-c", 1, lid).returncode, "a ping")
+        run(*inside, "driver_guards", "-s", "deregistering_under_a_receive",
+            b.device, b.device)
+        server.kill()
+    finally:
+        run("ip", "netns", "delete", "tenant")
+        wait_until(lambda: not attempt("rdma", "system", "set", "netns",
+                                       "shared").returncode, "shared mode")
+    assert b.state == "ACTIVE"
