@@ -8,12 +8,13 @@ import os
 import random
 import signal
 import struct
+import time
 from pathlib import Path
 
 import pytest
 
 from support import umad
-from support.process import run, wait_until
+from support.process import Process, run, wait_until
 from support.storage import Setup, log_in_srp, umad_device
 
 MIB = 1 << 20
@@ -155,3 +156,51 @@ def test_its_agents_answer_and_a_read_only_file_is_protected(serve, setup):
         umad.send_mad(host, lid, umad.DEVICE, umad.SET, attribute, modifier=1)
     code = umad.send_mad(host, lid, umad.DEVICE, umad.GET, 0x24, modifier=1)
     assert struct.unpack_from(">H", code) == (0,)
+
+
+class Initiator:
+    """srp_daemon without periodic rescans, so only a Report moves it."""
+
+    # opensm ignores a switch's traps after ten in a row, so it sweeps too.
+    PLAN = {"config": "subnet_timeout 15\n", "opensm": ("-s", 1)}
+    PATTERN = random.Random(13).randbytes(16 * MIB)
+
+    def __init__(self, setup, host):
+        self.host = host
+        run("modprobe", "sd_mod")
+        setup.modules("ib_srp")
+        self.daemon = setup.enter_context(Process(
+            "srp_daemon", "-e", "-c", "-i", host.device, "-p", host.number))
+
+    def check_and_log_out(self):
+        disk = self.daemon.wait_until(
+            lambda: next(Path("/dev").glob("sd?"), None), "the disk")
+        listing = run("ibsrpdm", "-c", "-d", umad_device(self.host))
+        assert len(listing.splitlines()) == 1
+        assert direct(ready(disk), 0, 16 * MIB) == self.PATTERN
+        assert "type RC" in run("rdma", "resource", "show", "qp")
+        target, = Path("/sys/class/srp_remote_ports").iterdir()
+        (target / "delete").write_text("1")
+        # The target leaves sysfs first, and its QPs go last.
+        wait_until(lambda: not target.exists() and "type RC" not in run(
+            "rdma", "resource", "show", "qp"), "the target to go")
+
+
+def restarts():
+    for restart in range(20):
+        # opensm drops a port's trap 144 after ten with no gap of 5 seconds.
+        if restart in (7, 14):
+            time.sleep(6)
+        yield restart
+
+
+@pytest.mark.timeout(300)
+def test_srp_daemon_finds_a_tca_after_each_reboot(serve, setup):
+    fabric, _ = serve(Initiator.PATTERN, **Initiator.PLAN)
+    initiator = Initiator(setup, fabric.hosts[0])
+    for restart in restarts():
+        initiator.check_and_log_out()
+        # The SM sees a long reboot as a port that left, but not a short one.
+        run("weft", "fault", "reboot", "disk", "--time",
+            "1us" if restart % 4 else "200ms")
+    initiator.check_and_log_out()
