@@ -3,7 +3,8 @@
  * The DMA API for a card in a slot.
  *
  * The firmware maps memory by the page, and a small buffer shares its page with
- * kernel objects. So only whole pages are mapped, and the rest is bounced.
+ * kernel objects. So only whole pages are mapped, and the rest is bounced; but
+ * see measure_run().
  */
 #include <linux/dma-map-ops.h>
 #include <linux/scatterlist.h>
@@ -100,15 +101,25 @@ static void segments_add(struct segments *out, dma_addr_t addr,
 	sg_dma_len(out->last) = len;
 }
 
-/* How many entries from @sg on can be mapped directly, and their @size. */
+/*
+ * How many entries from @sg on can be mapped directly, and their @size.
+ *
+ * An entry that starts a page takes all of it. The SRP and NVMe targets use
+ * such buffers while they are mapped, with no sync, so a copy would be stale.
+ */
 static int measure_run(struct scatterlist *sg, int nents, size_t *size)
 {
 	int count = 0;
 
-	for (*size = 0; count < nents; count++, sg = sg_next(sg)) {
-		if (!can_map_directly(sg_phys(sg), sg->length))
+	for (*size = 0; count < nents; sg = sg_next(sg)) {
+		size_t pages = PAGE_ALIGN((size_t)sg->length);
+
+		if (!can_map_directly(sg_phys(sg), pages))
 			break;
-		*size += sg->length;
+		*size += pages;
+		count++;
+		if (pages != sg->length)
+			break;
 	}
 	return count;
 }
@@ -151,8 +162,8 @@ int slot_dma_map_sg(struct slot_bounce *pool, struct scatterlist *sgl,
 		if (run_left)
 			slot_window_fill(pool->win, addr,
 					 pfn_to_page(PHYS_PFN(sg_phys(sg))),
-					 sg->length, dir != DMA_TO_DEVICE,
-					 !--run_left);
+					 PAGE_ALIGN((size_t)sg->length),
+					 dir != DMA_TO_DEVICE, !--run_left);
 
 		if (merge)
 			sg_dma_len(out.last) += sg->length;

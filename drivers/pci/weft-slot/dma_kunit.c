@@ -266,6 +266,26 @@ static void whole_pages_become_one_range(struct kunit *test)
 						 false));
 }
 
+static void a_short_entry_at_a_page_start_needs_no_sync(struct kunit *test)
+{
+	struct fixture *f = test->priv;
+	struct scatterlist sg[3];
+	dma_addr_t addr;
+
+	scatter(f, sg, 3);
+	sg[1].length = 36;
+	KUNIT_ASSERT_EQ(test, map_sg(f, sg, 3, UINT_MAX), 2);
+	addr = sg_dma_address(&sg[0]) + PAGE_SIZE;
+	KUNIT_EXPECT_EQ(test, sg_dma_len(&sg[0]), PAGE_SIZE + 36);
+	KUNIT_EXPECT_PTR_EQ(test, card_byte(test, addr),
+			    f->bytes + 2 * PAGE_SIZE);
+	KUNIT_EXPECT_PTR_EQ(test, card_byte(test, sg_dma_address(&sg[1])),
+			    f->bytes + 4 * PAGE_SIZE);
+
+	slot_dma_unmap_sg(&f->pool, sg, 3, true);
+	KUNIT_EXPECT_NULL(test, slot_window_page(&f->win, addr, false));
+}
+
 static void ragged_ends_are_bounced_in_place(struct kunit *test)
 {
 	struct fixture *f = test->priv;
@@ -274,6 +294,7 @@ static void ragged_ends_are_bounced_in_place(struct kunit *test)
 	scatter(f, sg, 4);
 	sg[0].offset = 512;
 	sg[0].length -= 512;
+	sg[3].offset = 8;
 	sg[3].length = 512;
 	KUNIT_ASSERT_EQ(test, map_sg(f, sg, 4, UINT_MAX), 3);
 	KUNIT_EXPECT_TRUE(test, slot_is_bounced(sg_dma_address(&sg[0])));
@@ -281,11 +302,11 @@ static void ragged_ends_are_bounced_in_place(struct kunit *test)
 	KUNIT_EXPECT_FALSE(test, slot_is_bounced(sg_dma_address(&sg[1])));
 	KUNIT_EXPECT_EQ(test, sg_dma_len(&sg[1]), 2 * PAGE_SIZE);
 	KUNIT_EXPECT_TRUE(test, slot_is_bounced(sg_dma_address(&sg[2])));
-	KUNIT_EXPECT_EQ(test, offset_in_page(sg_dma_address(&sg[2])), 0);
+	KUNIT_EXPECT_EQ(test, offset_in_page(sg_dma_address(&sg[2])), 8);
 
 	*card_byte(test, sg_dma_address(&sg[2]) + 511) = 0xff;
 	slot_dma_unmap_sg(&f->pool, sg, 4, true);
-	KUNIT_EXPECT_EQ(test, f->bytes[6 * PAGE_SIZE + 511], 0xff);
+	KUNIT_EXPECT_EQ(test, f->bytes[6 * PAGE_SIZE + 8 + 511], 0xff);
 }
 
 static void pages_that_no_reference_holds_are_bounced(struct kunit *test)
@@ -311,6 +332,7 @@ static void a_failed_list_leaves_nothing_mapped(struct kunit *test)
 	struct scatterlist sg[3];
 
 	scatter(f, sg, 3);
+	sg[2].offset = 8;
 	sg[2].length = 512;
 	f->pool.pages_left = 0;
 	hold_zap(f);
@@ -331,6 +353,7 @@ static struct kunit_case slot_dma_cases[] = {
 	KUNIT_CASE(part_of_a_large_buffer_can_be_synced),
 	KUNIT_CASE(the_pool_packs_reuses_and_keeps_its_limit),
 	KUNIT_CASE(whole_pages_become_one_range),
+	KUNIT_CASE(a_short_entry_at_a_page_start_needs_no_sync),
 	KUNIT_CASE(ragged_ends_are_bounced_in_place),
 	KUNIT_CASE(pages_that_no_reference_holds_are_bounced),
 	KUNIT_CASE(a_failed_list_leaves_nothing_mapped),
