@@ -103,6 +103,12 @@ endef
 $(eval $(call flavour,$(B),))
 $(eval $(call flavour,$(SAN),$$(SANITIZE)))
 
+# A packet crosses these layers. Joined at link time, the functions that are
+# marked __flatten take it across with few calls. LTO= turns that off.
+LTO ?= -flto=auto -ffat-lto-objects
+DATA_PATH := base link network transport nodes/hca
+$(foreach d,$(DATA_PATH),$(B)/obj/firmware/$d/%.o): ALL_CFLAGS += $(LTO)
+
 firmware: $(B)/bin/weft
 unit: $(UNIT_SRC:%.c=$(SAN)/%)
 sim: $(B)/tests/sim

@@ -174,8 +174,8 @@ static void skip_overwritten(struct weft_cq *cq)
 }
 
 /* The ways in which a CQ that looked empty may yet have an entry. */
-static __attribute__((noinline)) const struct weft_cqe *
-next_unusual(struct weft_cq *cq, bool alive)
+static noinline const struct weft_cqe *next_unusual(struct weft_cq *cq,
+						    bool alive)
 {
 	if (cq->ignore_overrun)
 		skip_overwritten(cq);

@@ -73,7 +73,7 @@ void timer_stop(struct sched *sched, struct timer *timer)
 	timer->link = NULL;
 }
 
-void timer_start(struct sched *sched, struct timer *timer, u64 delay)
+noinline void timer_start(struct sched *sched, struct timer *timer, u64 delay)
 {
 	timer_stop(sched, timer);
 	/* With no delay, a timer that restarts itself would run for ever. */

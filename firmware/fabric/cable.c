@@ -167,10 +167,8 @@ static void pass_on(struct strand *strand, u8 *wire, const struct packet *pkt,
 }
 
 /* The twin gets bytes of its own, since later hops change them in place. */
-static __attribute__((noinline)) void pass_on_twin(struct strand *strand,
-						   const u8 *wire,
-						   const struct packet *pkt,
-						   u64 at)
+static noinline void pass_on_twin(struct strand *strand, const u8 *wire,
+				  const struct packet *pkt, u64 at)
 {
 	struct packet twin = *pkt;
 	u8 room[PACKET_MAX_WIRE];

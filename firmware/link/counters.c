@@ -74,7 +74,7 @@ const char *link_drop_name(enum link_drop reason)
 	return drops[reason].name;
 }
 
-void link_drop(struct link_port *port, enum link_drop reason)
+__cold void link_drop(struct link_port *port, enum link_drop reason)
 {
 	port->env->drops[reason]++;
 	if (drops[reason].counter != NONE)

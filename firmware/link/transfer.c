@@ -10,8 +10,7 @@
 #include "link/crc.h"
 #include "link/flow.h"
 
-static __attribute__((noinline)) void cross_counting(struct link_port *port,
-						     struct packet *pkt)
+static noinline void cross_counting(struct link_port *port, struct packet *pkt)
 {
 	link_count_sent(port, pkt);
 	link_count_received(port->peer, pkt);
@@ -83,8 +82,8 @@ void link_receive_bytes(struct link_port *port, u8 *wire, size_t len,
 	receive(port, &pkt);
 }
 
-static __attribute__((noinline)) void transmit_bytes(struct link_port *port,
-						     const struct packet *pkt)
+static noinline void transmit_bytes(struct link_port *port,
+				    const struct packet *pkt)
 {
 	u8 room[PACKET_MAX_WIRE];
 
@@ -105,8 +104,8 @@ void link_transmit(struct link_port *port, struct packet *pkt)
 		receive(port->peer, pkt);
 }
 
-void link_send_slowly(struct link_port *port, struct packet *pkt,
-		      struct link_port *from, u8 life_time)
+noinline void link_send_slowly(struct link_port *port, struct packet *pkt,
+			       struct link_port *from, u8 life_time)
 {
 	bool data = packet_vl(pkt) != IBA_VL_MANAGEMENT;
 

@@ -7,7 +7,7 @@
 
 #define GID_MULTICAST 0xff /* the first byte */
 
-static void link_received(struct link_port *link, struct packet *pkt)
+static __flatten void link_received(struct link_port *link, struct packet *pkt)
 {
 	net_receive(link->receiver, pkt);
 }
@@ -133,8 +133,8 @@ void net_forward(struct net_port *port, struct packet *pkt,
 		link_send(port->link, pkt, vl, from, LINK_LIFE_UNLIMITED);
 }
 
-static __attribute__((noinline)) void
-send_any(struct net_port *port, const struct net_path *path, struct packet *pkt)
+static noinline void send_any(struct net_port *port,
+			      const struct net_path *path, struct packet *pkt)
 {
 	bool own = is_own_lid(port, path->dlid);
 	u16 slid = source_lid(port, path);
@@ -219,8 +219,7 @@ static bool is_for_own_gid(struct net_port *port, struct packet *pkt)
 	return false;
 }
 
-static __attribute__((noinline)) void receive_checking(struct net_port *port,
-						       struct packet *pkt)
+static noinline void receive_checking(struct net_port *port, struct packet *pkt)
 {
 	bool management = packet_vl(pkt) == IBA_VL_MANAGEMENT;
 	u16 dlid = packet_dlid(pkt);

@@ -24,16 +24,15 @@ static bool pkey_passes(const struct switch_port *port,
 	return false;
 }
 
-static __attribute__((cold)) void refuse_pkey(struct link_port *link,
-					      const struct packet *pkt,
-					      enum link_drop reason)
+static __cold void refuse_pkey(struct link_port *link, const struct packet *pkt,
+			       enum link_drop reason)
 {
 	link_drop(link, reason);
 	link->event(link, LINK_EVENT_BAD_PKEY, pkt);
 }
 
-static __attribute__((noinline)) void
-deliver(struct net_switch *sw, const struct link_port *in, struct packet *pkt)
+static noinline void deliver(struct net_switch *sw, const struct link_port *in,
+			     struct packet *pkt)
 {
 	pkt->in_port = in->number;
 	link_count_received(sw->links, pkt);
@@ -146,8 +145,7 @@ static u8 linear_port(const struct net_switch *sw, const struct packet *pkt)
 	return dlid < sw->linear_limit ? sw->linear[dlid] : SWITCH_NO_PORT;
 }
 
-static __attribute__((noinline)) void receive_checking(struct link_port *in,
-						       struct packet *pkt)
+static noinline void receive_checking(struct link_port *in, struct packet *pkt)
 {
 	bool management = packet_vl(pkt) == IBA_VL_MANAGEMENT;
 	struct net_switch *sw = in->receiver;
@@ -179,7 +177,7 @@ static bool pkey_is_usual(const struct net_switch *sw,
 }
 
 /* Sends unicast data on if all is well, and leaves the rest to the checks. */
-void switch_receive(struct link_port *in, struct packet *pkt)
+__flatten void switch_receive(struct link_port *in, struct packet *pkt)
 {
 	const struct net_switch *sw = in->receiver;
 	unsigned int number = linear_port(sw, pkt);

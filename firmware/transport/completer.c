@@ -68,7 +68,7 @@ static void go_back(struct tp_conn *conn)
 	task_post(conn->engine->sched, tp_completer_sender(conn));
 }
 
-static void retry(struct tp_conn *conn)
+static __cold void retry(struct tp_conn *conn)
 {
 	if (conn->req.retries++ >= conn->attr.retry_count) {
 		if (conn->attr.mig_state != WEFT_MIG_ARMED) {
@@ -229,7 +229,7 @@ static void receiver_not_ready(struct tp_conn *conn, u8 code)
 	}
 }
 
-static void refused(struct tp_conn *conn, u8 syndrome)
+static __cold void refused(struct tp_conn *conn, u8 syndrome)
 {
 	u8 code = syndrome & IBA_SYNDROME_VALUE;
 

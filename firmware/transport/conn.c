@@ -197,7 +197,7 @@ void tp_conn_query(const struct tp_conn *conn, struct weft_qp_attr *attr)
 	attr->recv_psn = cpu_to_le32(conn->resp.psn);
 }
 
-void tp_conn_event(struct tp_conn *conn, u8 qp_event)
+__cold void tp_conn_event(struct tp_conn *conn, u8 qp_event)
 {
 	u8 shift = conn->is_eec ? WEFT_EVENT_EEC_FATAL - WEFT_EVENT_QP_FATAL :
 				  0;
@@ -205,7 +205,7 @@ void tp_conn_event(struct tp_conn *conn, u8 qp_event)
 	tp_event(conn->engine, qp_event + shift, conn->number);
 }
 
-void tp_conn_migrate(struct tp_conn *conn)
+__cold void tp_conn_migrate(struct tp_conn *conn)
 {
 	conn->attr.path = conn->attr.alt_path;
 	conn->attr.mig_state = WEFT_MIG_MIGRATED;

@@ -74,7 +74,7 @@ static u8 send_next(struct tp_qp *qp)
 	return WEFT_WC_SUCCESS;
 }
 
-void tp_datagram_run(struct tp_qp *qp)
+__flatten void tp_datagram_run(struct tp_qp *qp)
 {
 	int budget = TP_TURN_PACKETS;
 

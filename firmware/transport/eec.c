@@ -25,7 +25,7 @@ static void pass_on(struct tp_eec *eec)
 	tp_qp_doorbell(qp);
 }
 
-u8 tp_eec_acquire(struct tp_qp *qp, u32 number)
+noinline u8 tp_eec_acquire(struct tp_qp *qp, u32 number)
 {
 	struct tp_eec *eec = table_get(&qp->conn.engine->eecs, number);
 
@@ -70,7 +70,7 @@ static void send_resync(struct task *task)
 	tp_conn_send(conn, &out);
 }
 
-void tp_eec_leave(struct tp_qp *qp)
+noinline void tp_eec_leave(struct tp_qp *qp)
 {
 	struct tp_conn *conn = qp->via;
 	struct tp_eec *eec;
@@ -95,7 +95,7 @@ void tp_eec_leave(struct tp_qp *qp)
 	task_post(conn->engine->sched, &eec->task);
 }
 
-void tp_eec_resynced(struct tp_eec *eec)
+noinline void tp_eec_resynced(struct tp_eec *eec)
 {
 	tp_completer_restart(&eec->conn, eec->conn.req.sent_end);
 	eec->resyncing = false;

@@ -230,8 +230,9 @@ bool tp_key_bind(struct tp_engine *engine, const struct tp_owner *owner,
 	return true;
 }
 
-bool tp_key_invalidate(struct tp_engine *engine, const struct tp_owner *owner,
-		       u32 value, bool remote)
+noinline bool tp_key_invalidate(struct tp_engine *engine,
+				const struct tp_owner *owner, u32 value,
+				bool remote)
 {
 	struct tp_key *key = find(engine, owner, value);
 

@@ -144,8 +144,8 @@ static bool wants(const struct tp_qp *qp, const struct tp_port *port,
 	       !(is_own && qp->flags & WEFT_QP_NO_MCAST_LOOP);
 }
 
-void tp_mcast_receive(struct tp_engine *engine, struct tp_port *port,
-		      const struct packet *pkt)
+noinline void tp_mcast_receive(struct tp_engine *engine, struct tp_port *port,
+			       const struct packet *pkt)
 {
 	struct group *group = find_group(engine, pkt->grh.dgid.raw);
 	struct member *member;

@@ -4,7 +4,7 @@
 #include "transport/payload.h"
 
 /* Makes one fragment of all. The first may be the result of the last time. */
-static void spill(struct tp_packet *out)
+static __cold void spill(struct tp_packet *out)
 {
 	size_t len = 0;
 

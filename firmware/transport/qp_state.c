@@ -20,7 +20,7 @@ void tp_qp_complete(struct tp_qp *qp, struct tp_cq *cq, struct weft_cqe *cqe)
 		tp_qp_break(qp);
 }
 
-void tp_qp_break(struct tp_qp *qp)
+__cold void tp_qp_break(struct tp_qp *qp)
 {
 	if (tp_qp_state(qp) == WEFT_QPS_ERROR ||
 	    tp_qp_state(qp) == WEFT_QPS_RESET)
@@ -79,7 +79,7 @@ static void flush_rq(struct tp_qp *qp)
 	}
 }
 
-void tp_qp_error(struct tp_qp *qp)
+__cold void tp_qp_error(struct tp_qp *qp)
 {
 	if (tp_qp_state(qp) == WEFT_QPS_ERROR)
 		return;
@@ -108,7 +108,7 @@ void tp_qp_reset(struct tp_qp *qp)
 	qp->own_rq.corrupt = false;
 }
 
-void tp_qp_fail_send(struct tp_qp *qp, u8 status)
+__cold void tp_qp_fail_send(struct tp_qp *qp, u8 status)
 {
 	tp_sq_fail(qp, status);
 	if (qp->conn.service == IBA_RC || qp->conn.service == IBA_XRC) {
@@ -129,7 +129,7 @@ static bool is_draining(const struct tp_qp *qp)
 	return tp_qp_state(qp) == WEFT_QPS_SQD && qp->sq.done != qp->sq.started;
 }
 
-void tp_qp_check_drained(struct tp_qp *qp)
+__cold void tp_qp_check_drained(struct tp_qp *qp)
 {
 	if (!qp->notify_drained || is_draining(qp))
 		return;

@@ -128,8 +128,8 @@ int tp_region_fetch(const struct bus_memory *bus, u64 addr, u32 max_extents,
 	return finish(&loader, err, addr, region);
 }
 
-const struct tp_extent *tp_region_search(const struct tp_region *region,
-					 u64 offset)
+noinline const struct tp_extent *
+tp_region_search(const struct tp_region *region, u64 offset)
 {
 	u32 low = 0, high = region->nr_extents;
 

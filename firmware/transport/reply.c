@@ -42,7 +42,7 @@ static void send_ack(struct tp_conn *conn)
 }
 
 /* The key of a READ has gone since it was accepted. */
-static void abandon_read(struct tp_conn *conn, u32 psn, u32 peer_qp)
+static __cold void abandon_read(struct tp_conn *conn, u32 psn, u32 peer_qp)
 {
 	tp_reply_forget(conn);
 	conn->resp.ack_due = false;
@@ -110,7 +110,7 @@ static struct tp_answer *next_answer(struct tp_responder *resp)
 	return NULL;
 }
 
-static void run(struct task *task)
+static __flatten void run(struct task *task)
 {
 	struct tp_conn *conn = container_of(task, struct tp_conn, resp.task);
 	int budget = TP_TURN_PACKETS;

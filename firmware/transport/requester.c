@@ -225,7 +225,7 @@ static bool has_work(const struct tp_qp *qp)
 		sq->started - sq->done <= sq->sent_mask);
 }
 
-void tp_requester_run(struct tp_qp *qp)
+__flatten void tp_requester_run(struct tp_qp *qp)
 {
 	int budget = TP_TURN_PACKETS;
 

@@ -80,7 +80,7 @@ static bool is_receives_fault(enum tp_outcome outcome)
 }
 
 /* UC starts again with the next message, and tells nobody what it has lost. */
-static void receive_unreliably(struct tp_request *request)
+static noinline void receive_unreliably(struct tp_request *request)
 {
 	struct tp_conn *conn = request->conn;
 	struct tp_responder *resp = &conn->resp;
@@ -105,7 +105,7 @@ static void receive_unreliably(struct tp_request *request)
 		tp_qp_error(request->qp);
 }
 
-static void refuse(struct tp_request *request, enum tp_outcome outcome)
+static __cold void refuse(struct tp_request *request, enum tp_outcome outcome)
 {
 	struct tp_conn *conn = request->conn;
 	struct tp_responder *resp = &conn->resp;
@@ -154,7 +154,7 @@ static void receive_expected(struct tp_request *request)
 		tp_reply_acknowledge(conn);
 }
 
-static void receive_duplicate(const struct tp_request *request)
+static __cold void receive_duplicate(const struct tp_request *request)
 {
 	struct tp_conn *conn = request->conn;
 	const void *reth = request->op->kind == TP_READ ? request->eth : NULL;
@@ -179,7 +179,7 @@ static void receive_early(struct tp_conn *conn)
 	tp_reply_acknowledge(conn);
 }
 
-static void resync(struct tp_conn *conn, u32 psn)
+static __cold void resync(struct tp_conn *conn, u32 psn)
 {
 	struct tp_responder *resp = &conn->resp;
 

@@ -96,7 +96,7 @@ void tp_recv_complete(struct tp_recv *recv, struct weft_cqe *cqe)
 	tp_qp_complete(recv->qp, cq, cqe);
 }
 
-void tp_recv_fail(struct tp_recv *recv, u8 status)
+__cold void tp_recv_fail(struct tp_recv *recv, u8 status)
 {
 	struct weft_cqe cqe = { .opcode = WEFT_OP_RECV, .status = status };
 

@@ -114,7 +114,7 @@ bool tp_sq_gather(struct tp_qp *qp, const struct tp_wqe *wqe, u32 offset,
 	return true;
 }
 
-u8 tp_sq_work_on_key(struct tp_qp *qp, const struct tp_wqe *wqe)
+noinline u8 tp_sq_work_on_key(struct tp_qp *qp, const struct tp_wqe *wqe)
 {
 	struct tp_engine *engine = qp->conn.engine;
 	bool done;

@@ -44,6 +44,10 @@ typedef __s64 s64;
 
 #define __packed __attribute__((__packed__))
 #define __aligned(n) __attribute__((__aligned__(n)))
+/* These three tell the inliner where the data path starts and ends. */
+#define __cold __attribute__((__cold__, __noinline__))
+#define __flatten __attribute__((__flatten__))
+#define noinline __attribute__((__noinline__))
 #define __maybe_unused __attribute__((__unused__))
 #define __printf(fmt, args) __attribute__((__format__(printf, fmt, args)))
 #define fallthrough __attribute__((__fallthrough__))

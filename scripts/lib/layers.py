@@ -66,8 +66,10 @@ def check_includes(source: Path, layer: str) -> Iterator[str]:
 
 def symbols(path: Path, *options: str) -> list[list[str]]:
     """Name, class and section of each symbol."""
-    table = subprocess.run(["nm", "-f", "sysv", *options, path], check=True,
-                           capture_output=True, text=True).stdout
+    # Without a target, nm shows what link-time optimization sees, and no more.
+    table = subprocess.run(
+        ["nm", "--target=elf64-little", "-f", "sysv", *options, path],
+        check=True, capture_output=True, text=True).stdout
     rows = (line.split("|") for line in table.splitlines() if "|" in line)
     return [[row[column].strip() for column in (0, 2, 6)] for row in rows]
 

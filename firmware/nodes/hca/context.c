@@ -119,7 +119,7 @@ static void take_turn(struct hca_context *context)
 	context->rung = true;
 }
 
-static void rest_quiet_contexts(struct hca *hca)
+static __cold void rest_quiet_contexts(struct hca *hca)
 {
 	struct hca_context *context, *next;
 

@@ -6,7 +6,7 @@
 #include "nodes/hca/card.h"
 #include "nodes/hca/port.h"
 
-static void receive(struct net_port *port, const struct packet *pkt)
+static __flatten void receive(struct net_port *port, const struct packet *pkt)
 {
 	struct hca *hca = port->context;
 
@@ -50,7 +50,7 @@ static void stop(struct hca *hca)
 	hca_ports_enable(hca, false);
 }
 
-void hca_fail(struct hca *hca, enum weft_fatal_cause cause)
+__cold void hca_fail(struct hca *hca, enum weft_fatal_cause cause)
 {
 	if (hca->status & WEFT_STATUS_FATAL)
 		return;
@@ -61,14 +61,14 @@ void hca_fail(struct hca *hca, enum weft_fatal_cause cause)
 	hca->bus->interrupt(hca->bus, WEFT_ADMIN_VECTOR);
 }
 
-void hca_reset(struct hca *hca)
+__cold void hca_reset(struct hca *hca)
 {
 	stop(hca);
 	hca->failure = 0;
 	set_status(hca, 0);
 }
 
-static void enable(struct hca *hca)
+static __cold void enable(struct hca *hca)
 {
 	if (!hca_admin_start(hca)) {
 		hca_fail(hca, WEFT_FATAL_ADMIN_QUEUE);
@@ -78,7 +78,7 @@ static void enable(struct hca *hca)
 	set_status(hca, WEFT_STATUS_READY);
 }
 
-bool hca_poll(struct hca *hca)
+__flatten bool hca_poll(struct hca *hca)
 {
 	u32 control = le32_to_cpu(smp_load_acquire(&hca->bus->regs->control));
 	bool enabled = control & WEFT_CONTROL_ENABLE;
