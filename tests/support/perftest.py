@@ -2,17 +2,35 @@
 """Running perftest, and reading its table."""
 
 import re
+from typing import Any, Callable, TypeVar
 
 from support.port import Port, run_pair
 
+T = TypeVar("T")
 _BANDWIDTH = ("bytes", "iterations", "peak", "bandwidth", "rate")
 _LATENCY = ("bytes", "iterations", "min", "max", "median", "mean",
             "deviation", "p99", "p99.9")
 
 
+def calibrated(function: Callable[..., T], *arguments: Any) -> T:
+    """perftest reports nothing if it is preempted while it times the CPU."""
+    for _ in range(3):
+        try:
+            return function(*arguments)
+        except AssertionError as error:
+            if "Correlation coefficient" not in str(error):
+                raise
+    return function(*arguments)
+
+
 def perftest(server: Port, client: Port, program: str,
              *arguments: object) -> dict[str, float]:
     """The client's figures: MiB/s, millions of messages a second, or us."""
+    return calibrated(_run_once, server, client, program, *arguments)
+
+
+def _run_once(server: Port, client: Port, program: str,
+              *arguments: object) -> dict[str, float]:
     # -F: an emulated CPU's clock rate never agrees with /proc/cpuinfo.
     _, output = run_pair(server, client, program, "-F", *arguments)
     row = re.search(r"^ *\d+\s+\d+(\s+[\d.]+){3,}", output, re.M)

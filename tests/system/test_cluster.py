@@ -7,7 +7,7 @@ import pytest
 
 from support.discovery import End, Subnet
 from support.paths import shared
-from support.perftest import perftest
+from support.perftest import calibrated, perftest
 from support.port import DEVICES, Traffic
 
 REAL = "topologies/qdr-fdr10-cluster.topo"
@@ -109,13 +109,16 @@ def test_traffic_shows_on_exactly_the_traced_ports(cluster):
     subnet = discover(cluster)
     exits = traced_exits(source, target)
     assert len(exits) >= 4, "the hosts should be on different leaves"
-    before = data_counters(source, subnet)
-    assert len(before) == sum(subnet.nodes[end.guid].kind == "Switch"
-                              for end in subnet.peer)
 
-    perftest(target, source, "ib_write_bw", "-s", MIB, "-n", 64, "-m", 2048)
+    def write():
+        start = data_counters(source, subnet)
+        cluster.pair("ib_write_bw", "-F", "-s", MIB, "-n", 64, "-m", 2048)
+        return start, data_counters(source, subnet)
 
-    after = data_counters(source, subnet)
+    before, after = calibrated(write)
+
+    assert len(after) == sum(subnet.nodes[end.guid].kind == "Switch"
+                             for end in subnet.peer)
     for way, expected in enumerate((
             exits[1:], [subnet.peer[end] for end in exits[:-1]])):
         moved = {end: after[end][way] - before[end][way] for end in after}
