@@ -9,7 +9,7 @@ import pytest
 from support import ipoib
 from support.port import Traffic
 from support.process import run
-from support.storage import Setup, connect_nvme
+from support.storage import Setup, connect_nvme, log_in_srp, serve_srp
 
 SIZE = 16 << 20
 
@@ -53,8 +53,25 @@ def exercise(fabric, disk, backing):
     run("cmp", disk, backing)
 
 
+@pytest.mark.kernel_log("ib_srp: connection closed", "NON_EXISTENT_LUN",
+                        "MODE SENSE: unimplemented", "Unsupported SCSI Opcode")
+def test_srp(fabric, setup, backing):
+    server, client = fabric.hosts
+    serve_srp(setup, server, client, backing)
+
+    disk = log_in_srp(setup, client)
+
+    exercise(fabric, disk, backing)
+    # Less than a page takes another way through the slot's DMA.
+    run("sh", "-c", f"dd if={disk} iflag=direct bs=512 count=64 | "
+        f"cmp -n {64 * 512} - {backing}")
+
+
 def test_nvme(fabric, setup, backing, address):
     exercise(fabric, connect_nvme(setup, address, backing), backing)
+    # The discovery log is read in pieces of less than a page.
+    assert "weft-test" in run("nvme", "discover", "-t", "rdma", "-a", address,
+                              "-s", 4420)
 
 
 @pytest.mark.kernel_log("NFSD: .*recovery", "NFSD: Is nfsdcld running")
