@@ -135,7 +135,7 @@ static int run_cards(struct up *up)
 
 static int run_fabric(struct up *up)
 {
-	struct control_server *server;
+	struct control_server *server = NULL;
 	int status, err;
 
 	status = build_fabric(up);
