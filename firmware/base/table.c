@@ -36,12 +36,9 @@ void *table_next(const struct table *table, u32 *number)
 	while (*number / TABLE_CHUNK < table->nr_chunks) {
 		void **chunk = table->chunks[*number / TABLE_CHUNK];
 
-		if (!chunk)
-			*number = ALIGN(*number + 1, TABLE_CHUNK);
-		else if (chunk[*number % TABLE_CHUNK])
+		if (chunk && chunk[*number % TABLE_CHUNK])
 			return chunk[*number % TABLE_CHUNK];
-		else
-			++*number;
+		*number = chunk ? *number + 1 : ALIGN(*number + 1, TABLE_CHUNK);
 	}
 	return NULL;
 }

@@ -20,10 +20,10 @@ static const u8 next_states[] = {
 	[WEFT_QPS_ERROR] = ANY_STATE,
 };
 
-#define FIELD(bit, member)                                     \
-	{                                                      \
-		bit, offsetof(struct weft_qp_attr, member),    \
-			sizeof((struct weft_qp_attr){}.member) \
+#define FIELD(bit, member)                                            \
+	{                                                             \
+		bit, offsetof(struct weft_qp_attr, member),           \
+			sizeof(((struct weft_qp_attr *)NULL)->member) \
 	}
 
 /* The address comes first, since the port lies within it. */

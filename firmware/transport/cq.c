@@ -56,6 +56,7 @@ bool tp_cq_write(struct tp_cq *cq, const struct weft_cqe *cqe)
 	slot = tp_ring_entry(&cq->mem.ring, cq->producer);
 	memcpy(slot, cqe, offsetof(struct weft_cqe, timestamp));
 	slot->timestamp = cpu_to_le64(cq->engine->sched->now);
+	/* The host reads the entry, and its data, once it has seen this. */
 	smp_store_release(&slot->stamp, cpu_to_le32(WEFT_STAMP(cq->producer)));
 	cq->producer++;
 	if (solicited)

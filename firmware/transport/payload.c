@@ -55,6 +55,7 @@ void tp_place(struct tp_cursor *to, struct tp_source *from, u32 len)
 			u8 last = src[run - 1];
 
 			memmove(dst, src, run - 1);
+			/* Whoever sees this byte sees all before it. */
 			smp_store_release(&dst[run - 1], last);
 		}
 	}

@@ -49,7 +49,7 @@ static void stop_sending(struct tp_qp *qp)
 }
 
 /* Calls @fn for each receive that a message to @qp is filling. */
-static void for_each_taken(struct tp_qp *qp, void (*fn)(struct tp_recv *))
+static void visit_taken(struct tp_qp *qp, void (*fn)(struct tp_recv *))
 {
 	struct tp_recv *recv, *next;
 
@@ -88,7 +88,7 @@ __cold void tp_qp_error(struct tp_qp *qp)
 	qp->broken = false;
 	stop_sending(qp);
 	tp_sq_flush(qp);
-	for_each_taken(qp, flush_recv);
+	visit_taken(qp, flush_recv);
 	flush_rq(qp);
 	if (qp->rq->shared)
 		tp_conn_event(&qp->conn, WEFT_EVENT_QP_LAST_WQE);
@@ -99,7 +99,7 @@ void tp_qp_reset(struct tp_qp *qp)
 	set_state(qp, WEFT_QPS_RESET);
 	qp->broken = false;
 	stop_sending(qp);
-	for_each_taken(qp, tp_recv_drop);
+	visit_taken(qp, tp_recv_drop);
 	tp_conn_reset(&qp->conn);
 
 	tp_sq_init(qp, qp->sq.sent_mask + 1);

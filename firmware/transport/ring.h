@@ -67,6 +67,7 @@ static inline void *tp_ring_entry(const struct tp_ring *ring, u32 n)
 /* Reads a count that the host stores with release order. */
 static inline u32 tp_ring_count(const __le32 *count)
 {
+	/* The entries that it covers are read after it. */
 	return le32_to_cpu(smp_load_acquire(count));
 }
 

@@ -105,6 +105,7 @@ static void run(struct task *task)
 		if (!err)
 			memcpy(slot->data, cmd.data, sizeof(cmd.data));
 		slot->status = cpu_to_le16(status_of(err));
+		/* The host reads the rest once it has seen this. */
 		smp_store_release(&slot->stamp, cpu_to_le32(WEFT_STAMP(n)));
 	}
 	hca->bus->interrupt(hca->bus, WEFT_ADMIN_VECTOR);

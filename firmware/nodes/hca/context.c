@@ -113,6 +113,7 @@ static void take_turn(struct hca_context *context)
 
 		ring(context, le32_to_cpu(READ_ONCE(page->entries[slot])));
 	}
+	/* The host may now reuse the entries. */
 	smp_store_release(&page->consumer, cpu_to_le32(context->consumer));
 	/* Pairs with the host's. The queues' tasks read their records later. */
 	smp_mb();

@@ -52,6 +52,7 @@ static bool write_event(struct hca_eq *eq, const struct weft_eqe *eqe)
 
 	slot = tp_ring_entry(&eq->mem.ring, eq->producer);
 	memcpy(slot, eqe, offsetof(struct weft_eqe, stamp));
+	/* The host reads the rest once it has seen this. */
 	smp_store_release(&slot->stamp, cpu_to_le32(WEFT_STAMP(eq->producer)));
 	eq->producer++;
 	task_post(eq->hca->engine.sched, &eq->interrupt_task);

@@ -30,6 +30,7 @@ static const struct node_card_ops card_ops = {
 static void set_status(struct hca *hca, u32 status)
 {
 	hca->status = status;
+	/* A host that sees the card stopped may free its memory. */
 	smp_store_release(&hca->bus->regs->status, cpu_to_le32(status));
 }
 
@@ -80,6 +81,7 @@ static __cold void enable(struct hca *hca)
 
 __flatten bool hca_poll(struct hca *hca)
 {
+	/* The host has set the other registers by then. */
 	u32 control = le32_to_cpu(smp_load_acquire(&hca->bus->regs->control));
 	bool enabled = control & WEFT_CONTROL_ENABLE;
 
