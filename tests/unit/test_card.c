@@ -271,6 +271,31 @@ static void an_srq_reports_its_limit_and_returns_its_receives(void **state)
 	pair_expect_nothing(&b);
 }
 
+static void a_card_holds_65536_qps_cqs_and_keys(void **state)
+{
+	struct weft_create_qp qp;
+	struct weft_create_cq cq = {};
+	u8 *ring;
+
+	pair_plug(NULL, NULL);
+	/* They stay idle, so they can share their memory. */
+	ring = rig_keep(a.host, tp_local_ring(&cq.mem, 0, WEFT_LOG_CQE_SIZE));
+	qp = rig_qp_attr(WEFT_QPT_RC, &a.cq);
+	qp.buffer = cq.mem.buffer;
+	for (u32 i = 0; i < 65536; i++) {
+		u32 number = a.host->next_number++;
+
+		assert_false(rig_command(a.host, WEFT_CMD_CREATE_CQ, number,
+					 &cq, sizeof(cq)));
+		assert_false(rig_command(a.host, WEFT_CMD_CREATE_QP, number,
+					 &qp, sizeof(qp)));
+		rig_register(a.host, ring, 1, 0);
+	}
+	pair_join(WEFT_QPT_RC);
+	write_once();
+	pair_expect(&a, WEFT_WC_SUCCESS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -278,6 +303,7 @@ int main(void)
 		RIG_TEST(disabling_frees_all_and_takes_the_link_down),
 		RIG_TEST(too_many_commands_are_fatal),
 		RIG_TEST(commands_name_their_fault),
+		RIG_TEST(a_card_holds_65536_qps_cqs_and_keys),
 		RIG_TEST(a_doorbell_reaches_only_its_own_context),
 		RIG_TEST(a_doorbell_that_overflows_is_not_lost),
 		RIG_TEST(an_impossible_count_costs_only_its_qp),
