@@ -56,6 +56,19 @@ def serve_srp(setup: Setup, server: Port, client: Port, file: Path) -> None:
     (group / "enable").write_text("1")
 
 
+def ready(disk: Path) -> Path:
+    """The node appears a moment before the disk can be read."""
+    def first_block() -> bytes:
+        try:
+            with disk.open("rb", buffering=0) as blocks:
+                return blocks.read(512)
+        except OSError:
+            return b""
+
+    wait_until(first_block, f"{disk} to be ready")
+    return disk
+
+
 def umad_device(port: Port) -> str:
     return next(f"/dev/infiniband/{path.name}"
                 for path in Path("/sys/class/infiniband_mad").glob("umad*")

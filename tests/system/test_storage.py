@@ -2,6 +2,7 @@
 """The kernel's storage protocols under fio: one card serves the other."""
 
 import json
+import random
 from pathlib import Path
 
 import pytest
@@ -9,7 +10,7 @@ import pytest
 from support import ipoib
 from support.port import Traffic
 from support.process import run
-from support.storage import Setup, connect_nvme, log_in_srp, serve_srp
+from support.storage import Setup, connect_nvme, log_in_srp, ready, serve_srp
 
 SIZE = 16 << 20
 
@@ -53,22 +54,35 @@ def exercise(fabric, disk, backing):
     run("cmp", disk, backing)
 
 
+def move_parts_of_pages(disk, backing):
+    """The targets use such buffers with no sync, in both directions."""
+    source, copy = backing.parent / "source", backing.parent / "copy"
+    for size in 512, 12800, 66048:
+        data = random.Random(size).randbytes(size)
+        source.write_bytes(data)
+        once = f"bs={size}", "count=1"
+        run("dd", f"if={source}", f"of={disk}", "oflag=direct", *once)
+        assert backing.read_bytes()[:size] == data
+        run("dd", f"if={disk}", f"of={copy}", "iflag=direct", *once)
+        assert copy.read_bytes() == data
+
+
 @pytest.mark.kernel_log("ib_srp: connection closed", "NON_EXISTENT_LUN",
                         "MODE SENSE: unimplemented", "Unsupported SCSI Opcode")
 def test_srp(fabric, setup, backing):
     server, client = fabric.hosts
     serve_srp(setup, server, client, backing)
-
-    disk = log_in_srp(setup, client)
+    disk = ready(log_in_srp(setup, client))
 
     exercise(fabric, disk, backing)
-    # Less than a page takes another way through the slot's DMA.
-    run("sh", "-c", f"dd if={disk} iflag=direct bs=512 count=64 | "
-        f"cmp -n {64 * 512} - {backing}")
+    move_parts_of_pages(disk, backing)
 
 
 def test_nvme(fabric, setup, backing, address):
-    exercise(fabric, connect_nvme(setup, address, backing), backing)
+    disk = ready(connect_nvme(setup, address, backing))
+
+    exercise(fabric, disk, backing)
+    move_parts_of_pages(disk, backing)
     # The discovery log is read in pieces of less than a page.
     assert "weft-test" in run("nvme", "discover", "-t", "rdma", "-a", address,
                               "-s", 4420)

@@ -15,7 +15,7 @@ import pytest
 
 from support import umad
 from support.process import Process, run, wait_until
-from support.storage import Setup, log_in_srp, umad_device
+from support.storage import Setup, log_in_srp, ready, serve_srp, umad_device
 
 MIB = 1 << 20
 TOPOLOGY = """\
@@ -63,18 +63,6 @@ def direct(disk, offset, size=0, data=None):
             return buffer[:done]
     finally:
         os.close(fd)
-
-
-def ready(disk):
-    """The node appears a moment before the disk can be opened."""
-    def can_open():
-        try:
-            return direct(disk, 0, 512)
-        except OSError:
-            return None
-
-    wait_until(can_open, f"{disk} to be ready")
-    return disk
 
 
 def test_it_is_found_written_and_read(serve, setup):
@@ -165,18 +153,20 @@ class Initiator:
     PLAN = {"config": "subnet_timeout 15\n", "opensm": ("-s", 1)}
     PATTERN = random.Random(13).randbytes(16 * MIB)
 
-    def __init__(self, setup, host):
+    def __init__(self, setup, host, *options, wanted=""):
         self.host = host
+        self.wanted = wanted
         run("modprobe", "sd_mod")
         setup.modules("ib_srp")
         self.daemon = setup.enter_context(Process(
-            "srp_daemon", "-e", "-c", "-i", host.device, "-p", host.number))
+            "srp_daemon", "-e", "-c", "-i", host.device, "-p", host.number,
+            *options))
 
     def check_and_log_out(self):
         disk = self.daemon.wait_until(
             lambda: next(Path("/dev").glob("sd?"), None), "the disk")
         listing = run("ibsrpdm", "-c", "-d", umad_device(self.host))
-        assert len(listing.splitlines()) == 1
+        assert sum(self.wanted in line for line in listing.splitlines()) == 1
         assert direct(ready(disk), 0, 16 * MIB) == self.PATTERN
         assert "type RC" in run("rdma", "resource", "show", "qp")
         target, = Path("/sys/class/srp_remote_ports").iterdir()
@@ -204,3 +194,24 @@ def test_srp_daemon_finds_a_tca_after_each_reboot(serve, setup):
         run("weft", "fault", "reboot", "disk", "--time",
             "1us" if restart % 4 else "200ms")
     initiator.check_and_log_out()
+
+
+@pytest.mark.timeout(400)
+@pytest.mark.kernel_log("NON_EXISTENT_LUN", "MODE SENSE: unimplemented",
+                        "Unsupported SCSI Opcode")
+def test_srp_daemon_finds_ib_srpt_after_each_restart(start_fabric, setup,
+                                                     tmp_path):
+    file, rules = tmp_path / "disk", tmp_path / "rules"
+    file.write_bytes(Initiator.PATTERN)
+    client, server = start_fabric(**Initiator.PLAN).hosts
+    # ib_srpt offers a controller on every card, the client's too.
+    wanted = f"dgid={server.gid.replace(':', '')}"
+    rules.write_text(f"a {wanted}\nd\n")
+    initiator = Initiator(setup, client, "-f", rules, wanted=wanted)
+    for _ in restarts():
+        with Setup() as target:
+            # ib_srpt announces itself before it can be given a disk.
+            initiator.daemon.popen.send_signal(signal.SIGSTOP)
+            serve_srp(target, server, client, file)
+            initiator.daemon.popen.send_signal(signal.SIGCONT)
+            initiator.check_and_log_out()
