@@ -12,17 +12,38 @@ static const struct {
 	u8 event; /* of a reliably connected QP, if no receive can tell */
 	u8 status; /* of the receive, if one can */
 } outcomes[] = {
-	[TP_NOT_READY] = { IBA_RNR_NAK, WEFT_STAT_DROP_NO_BUFFER },
-	[TP_INVALID] = { IBA_NAK_INVALID_REQUEST, WEFT_STAT_DROP_INVALID,
-			 WEFT_EVENT_QP_REQUEST_ERROR, WEFT_WC_REM_INV_REQ_ERR },
-	[TP_FORBIDDEN] = { IBA_NAK_ACCESS, WEFT_STAT_DROP_ACCESS,
-			   WEFT_EVENT_QP_ACCESS_ERROR, WEFT_WC_LOC_ACCESS_ERR },
-	[TP_NO_RD_TARGET] = { IBA_NAK_INVALID_RD_REQUEST,
-			      WEFT_STAT_DROP_NO_QP },
-	[TP_BAD_RD_QKEY] = { IBA_NAK_INVALID_RD_REQUEST, WEFT_STAT_DROP_QKEY },
-	[TP_RECV_TOO_SHORT] = { IBA_NAK_INVALID_REQUEST,
-				WEFT_STAT_DROP_LOCAL_ERROR },
-	[TP_RECV_BROKEN] = { IBA_NAK_OPERATIONAL, WEFT_STAT_DROP_LOCAL_ERROR },
+	[TP_NOT_READY] = {
+		.syndrome = IBA_RNR_NAK,
+		.stat = WEFT_STAT_DROP_NO_BUFFER,
+	},
+	[TP_INVALID] = {
+		.syndrome = IBA_NAK_INVALID_REQUEST,
+		.stat = WEFT_STAT_DROP_INVALID,
+		.event = WEFT_EVENT_QP_REQUEST_ERROR,
+		.status = WEFT_WC_REM_INV_REQ_ERR,
+	},
+	[TP_FORBIDDEN] = {
+		.syndrome = IBA_NAK_ACCESS,
+		.stat = WEFT_STAT_DROP_ACCESS,
+		.event = WEFT_EVENT_QP_ACCESS_ERROR,
+		.status = WEFT_WC_LOC_ACCESS_ERR,
+	},
+	[TP_NO_RD_TARGET] = {
+		.syndrome = IBA_NAK_INVALID_RD_REQUEST,
+		.stat = WEFT_STAT_DROP_NO_QP,
+	},
+	[TP_BAD_RD_QKEY] = {
+		.syndrome = IBA_NAK_INVALID_RD_REQUEST,
+		.stat = WEFT_STAT_DROP_QKEY,
+	},
+	[TP_RECV_TOO_SHORT] = {
+		.syndrome = IBA_NAK_INVALID_REQUEST,
+		.stat = WEFT_STAT_DROP_LOCAL_ERROR,
+	},
+	[TP_RECV_BROKEN] = {
+		.syndrome = IBA_NAK_OPERATIONAL,
+		.stat = WEFT_STAT_DROP_LOCAL_ERROR,
+	},
 };
 
 static enum tp_outcome find_rd_target(struct tp_request *request)

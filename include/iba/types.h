@@ -85,8 +85,11 @@ typedef __s64 s64;
 
 #define READ_ONCE(x) __atomic_load_n(&(x), __ATOMIC_RELAXED)
 #define WRITE_ONCE(x, value) __atomic_store_n(&(x), value, __ATOMIC_RELAXED)
+/* No later access moves before it. */
 #define smp_load_acquire(p) __atomic_load_n(p, __ATOMIC_ACQUIRE)
+/* No earlier access moves after it. */
 #define smp_store_release(p, value) __atomic_store_n(p, value, __ATOMIC_RELEASE)
+/* Orders even a store before it with a load after it. */
 #define smp_mb() __atomic_thread_fence(__ATOMIC_SEQ_CST)
 
 #define cpu_to_be16 htobe16
@@ -106,14 +109,12 @@ typedef __s64 s64;
 	static inline u##bits get_unaligned_##order##bits(const void *p)     \
 	{                                                                    \
 		u##bits raw;                                                 \
-                                                                             \
 		memcpy(&raw, p, sizeof(raw));                                \
 		return order##bits##_to_cpu(raw);                            \
 	}                                                                    \
 	static inline void put_unaligned_##order##bits(u##bits val, void *p) \
 	{                                                                    \
 		u##bits raw = cpu_to_##order##bits(val);                     \
-                                                                             \
 		memcpy(p, &raw, sizeof(raw));                                \
 	}
 
