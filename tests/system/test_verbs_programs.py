@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import pytest
 
 from support import ipoib
-from support.perftest import perftest
+from support.perftest import calibrated, perftest
 from support.port import Traffic
 from support.process import attempt
 
@@ -33,17 +33,6 @@ def perftest_options(program, transport):
     return [*options, "-s", SIZE], SIZE * ITERATIONS
 
 
-def calibrated(function, *arguments):
-    """perftest reports nothing if it is preempted while it times the CPU."""
-    for _ in range(3):
-        try:
-            return function(*arguments)
-        except AssertionError as error:
-            if "Correlation coefficient" not in str(error):
-                raise
-    return function(*arguments)
-
-
 def moved(traffic):
     return max(traffic.sent, traffic.received)
 
@@ -53,7 +42,7 @@ def test_perftest(fabric, program, transport):
     options, size = perftest_options(program, transport)
     traffic = Traffic(fabric.hosts[0])
 
-    figures = calibrated(perftest, *fabric.hosts, program, *options)
+    figures = perftest(*fabric.hosts, program, *options)
 
     assert figures["iterations"] == ITERATIONS
     assert moved(traffic) > size
@@ -69,7 +58,7 @@ def test_perftest(fabric, program, transport):
 def test_perftest_options(fabric, program, options):
     packets = fabric.hosts[0].counter("port_rcv_packets")
 
-    calibrated(perftest, *fabric.hosts, program, "-n", 100, *options.split())
+    perftest(*fabric.hosts, program, "-n", 100, *options.split())
 
     assert fabric.hosts[0].counter("port_rcv_packets") >= packets + 100
 
