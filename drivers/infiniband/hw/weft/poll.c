@@ -190,6 +190,12 @@ static int weft_poll_cq(struct ib_cq *ibcq, int entries, struct ib_wc *wc)
 		if (!poll_one(dev, cq, &wc[n]) &&
 		    !(dead && flush_one(cq, &wc[n])))
 			break;
+		/*
+		 * When it cannot make a new QP, ib_srp takes back the buffers
+		 * of the old one's sends. A success would free them again.
+		 */
+		if (dead && !wc[n].status && !(wc[n].opcode & IB_WC_RECV))
+			wc[n].status = IB_WC_WR_FLUSH_ERR;
 		trace_weft_completion(dev, &wc[n]);
 	}
 	if (n)

@@ -312,7 +312,8 @@ static void dead_card_flushes_later_posts(struct kunit *test)
 	send(b->qps, 2);
 	write_cqe(b, 0, 0, 0);
 	b->dev.health.dead = true;
-	expect_wc(test, 1, IB_WC_SUCCESS);
+	/* Even the send that had succeeded, and was not polled in time. */
+	expect_wc(test, 1, IB_WC_WR_FLUSH_ERR);
 	expect_wc(test, 2, IB_WC_WR_FLUSH_ERR);
 	KUNIT_EXPECT_EQ(test, weft_poll_ops.req_notify_cq(&b->cq.ibcq, flags),
 			0);
