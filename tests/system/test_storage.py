@@ -55,7 +55,7 @@ def exercise(fabric, disk, backing):
 
 
 def move_parts_of_pages(disk, backing):
-    """The targets use such buffers with no sync, in both directions."""
+    """ib_srpt uses such buffers with no sync, in both directions."""
     source, copy = backing.parent / "source", backing.parent / "copy"
     for size in 512, 12800, 66048:
         data = random.Random(size).randbytes(size)
@@ -82,8 +82,7 @@ def test_nvme(fabric, setup, backing, address):
     disk = ready(connect_nvme(setup, address, backing))
 
     exercise(fabric, disk, backing)
-    move_parts_of_pages(disk, backing)
-    # The discovery log is read in pieces of less than a page.
+    # Its blocks are whole pages, but the discovery log is read in parts.
     assert "weft-test" in run("nvme", "discover", "-t", "rdma", "-a", address,
                               "-s", 4420)
 

@@ -184,7 +184,12 @@ def restarts():
         yield restart
 
 
+# The daemon may act on a Report when the target has gone again.
+GONE_AGAIN = "ib_srp: (Got failed path rec|Path record query|Connection .* to)"
+
+
 @pytest.mark.timeout(300)
+@pytest.mark.kernel_log(GONE_AGAIN)
 def test_srp_daemon_finds_a_tca_after_each_reboot(serve, setup):
     fabric, _ = serve(Initiator.PATTERN, **Initiator.PLAN)
     initiator = Initiator(setup, fabric.hosts[0])
