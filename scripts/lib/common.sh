@@ -53,3 +53,21 @@ step()
 	rm -f "$log"
 	((status == 0)) || die "failed: $what"
 }
+
+# provide DIR WHAT FUNCTION ARG...: fills DIR, once, even if several ask.
+provide()
+{
+	local dir=$1 what=$2 fill=$3
+	shift 3
+
+	mkdir -p "${dir%/*}"
+	exec 9>"$dir.lock"
+	flock -n 9 || { say "waiting for another run that is $what"; flock 9; }
+	if [ ! -e "$dir/.complete" ]; then
+		rm -rf "$dir"
+		mkdir "$dir"
+		step "$what" "$fill" "$dir" "$@"
+		touch "$dir/.complete"
+	fi
+	exec 9>&-
+}
