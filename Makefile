@@ -11,6 +11,7 @@ make modules         build/modules/KERNEL/*.ko, where KERNEL= is stock (the
 make unit            the unit tests, under ASan and UBSan
 make unit-NAME       builds and runs tests/unit/test_NAME.c
 make sim             build/tests/sim (build/san/tests/sim has the sanitizers)
+make fuzz            the fuzzers, in build/fuzz; needs clang
 make programs        what the system tests and the benchmarks run
 make man             the manual pages, in build/man
 make clean
@@ -115,6 +116,8 @@ sim: $(B)/tests/sim
 
 unit-%: $(SAN)/tests/unit/test_%
 	$<
+
+include tests/fuzz/rules.mk
 
 # The provider, and the programs that use verbs
 

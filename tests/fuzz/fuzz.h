@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
+/* What each fuzzer defines, and the means to take an input apart. */
+#ifndef FUZZ_FUZZ_H
+#define FUZZ_FUZZ_H
+
+#include <iba/types.h>
+
+/* What is left of an input. Past its end it reads as zeros. */
+struct fuzz_input {
+	const u8 *data;
+	size_t size;
+};
+
+/* Tries one input, and leaves nothing behind that the next could notice. */
+void fuzz_one(struct fuzz_input *in);
+/* Optional: runs once, before any input. It may call fuzz_seed(). */
+void fuzz_init(void);
+
+/* Adds an input to those that the search starts from. */
+void fuzz_seed(const void *data, size_t size);
+
+/* An invariant. The input that breaks it is kept, as for a crash. */
+#define fuzz_assert(condition) \
+	((condition) ? (void)0 : fuzz_fail(__FILE__, __LINE__, #condition))
+_Noreturn void fuzz_fail(const char *file, int line, const char *condition);
+
+/* Fills all of @to, and returns how much of that came from the input. */
+size_t fuzz_bytes(struct fuzz_input *in, void *to, size_t size);
+u8 fuzz_u8(struct fuzz_input *in);
+/* Little-endian. */
+u16 fuzz_u16(struct fuzz_input *in);
+u32 fuzz_u32(struct fuzz_input *in);
+/* Splits off a 16-bit length and that many bytes, or as many as are left. */
+struct fuzz_input fuzz_chunk(struct fuzz_input *in);
+
+#define fuzz_pick(in, array) ((array)[fuzz_u8(in) % ARRAY_SIZE(array)])
+
+#endif /* FUZZ_FUZZ_H */

@@ -1,0 +1,30 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# The fuzzers: each tests/fuzz/fuzz_NAME.c becomes build/fuzz/NAME.
+
+FUZZ := $(B)/fuzz
+FUZZ_CC ?= clang
+FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
+FUZZ_SHARED_SRC := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
+
+$(eval $(call flavour,$(FUZZ),$$(SANITIZE) $$(FUZZ_GUIDANCE)))
+
+$(FUZZ)/%: override CC := $(FUZZ_CC)
+# Only the product's branches guide the search.
+$(FUZZ)/obj/firmware/% $(FUZZ)/obj/drivers/%: FUZZ_GUIDANCE := \
+	-fsanitize=fuzzer-no-link
+
+$(FUZZ)/libfuzz.a: $(call objects,$(FUZZ),$(FUZZ_SHARED_SRC))
+	$(call show,AR)
+	$(Q)rm -f $@ && $(AR) qcsT $@ $^
+
+$(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/obj/tests/fuzz/fuzz_%.o \
+	$(FUZZ)/obj/tests/fuzz/fuzz.o $(FUZZ)/libfuzz.a $(FUZZ)/libsupport.a \
+	$(FUZZ)/libfirmware.a
+	$(call show,LD)
+	$(Q)$(LINK) $(SANITIZE) -fsanitize=fuzzer $(filter %.o,$^) \
+		$(filter %.a,$^) -lcmocka $(FIRMWARE_LIBS)
+
+.PHONY: fuzz
+fuzz: $(FUZZERS:%=$(FUZZ)/%)
+
+-include $(call below,$(FUZZ)/obj,*.d)
