@@ -3,24 +3,18 @@
  * The fabric's end of the control socket. It never blocks, and holds one
  * request and one answer for each client at most.
  */
-#include <fcntl.h>
-#include <libgen.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <sys/file.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "host/control.h"
+#include "host/listener.h"
 
 #define CONTROL_READ_SIZE 4096UL
 
 struct control_server {
 	struct host *host;
-	struct loop_watch watch;
-	struct sockaddr_un addr;
-	int lock_fd;
+	struct listener listener;
 	struct list clients; /* the one that was heard from last is last */
 	unsigned int nr_clients;
 };
@@ -188,7 +182,7 @@ static void server_drop_oldest(struct control_server *server)
 static void server_accept(struct loop_watch *watch, u32 events __maybe_unused)
 {
 	struct control_server *server =
-		container_of(watch, struct control_server, watch);
+		container_of(watch, struct control_server, listener.watch);
 	struct control_client *client;
 	int fd;
 
@@ -222,57 +216,6 @@ close_fd:
 	close(fd);
 }
 
-/* Makes the socket's directory, and refuses one that another user owns. */
-static int server_make_dir(struct sockaddr_un addr)
-{
-	const char *dir = dirname(addr.sun_path);
-	struct stat st;
-
-	if ((mkdir(dir, 0755) && errno != EEXIST) || lstat(dir, &st))
-		return -errno;
-	return st.st_uid == geteuid() || st.st_uid == 0 ? 0 : -EACCES;
-}
-
-/* The lock dies with its holder, so it tells a stale socket from a live one. */
-static int server_lock(const struct sockaddr_un *addr)
-{
-	char path[sizeof(addr->sun_path) + sizeof(".lock")];
-	int fd;
-
-	snprintf(path, sizeof(path), "%s.lock", addr->sun_path);
-	fd = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0600);
-	if (fd < 0)
-		return -errno;
-	if (flock(fd, LOCK_EX | LOCK_NB)) {
-		close(fd);
-		return -EADDRINUSE;
-	}
-	return fd;
-}
-
-static int server_bind(const struct sockaddr_un *addr)
-{
-	struct stat st;
-	int fd, err;
-
-	if (!lstat(addr->sun_path, &st) && !S_ISSOCK(st.st_mode))
-		return -EEXIST;
-	unlink(addr->sun_path);
-
-	fd = socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-	if (fd < 0)
-		return -errno;
-	/* The file that bind() makes takes the socket's mode. */
-	if (fchmod(fd, 0600) ||
-	    bind(fd, (const struct sockaddr *)addr, sizeof(*addr)) ||
-	    listen(fd, CONTROL_MAX_CLIENTS)) {
-		err = -errno;
-		close(fd);
-		return err;
-	}
-	return fd;
-}
-
 int control_listen(struct host *host, struct control_server **result)
 {
 	struct control_server *server = calloc(1, sizeof(*server));
@@ -282,50 +225,24 @@ int control_listen(struct host *host, struct control_server **result)
 		return -ENOMEM;
 	server->host = host;
 	list_init(&server->clients);
+	server->listener.watch.fn = server_accept;
 
-	err = control_address(&server->addr);
+	err = control_address(&server->listener.addr);
 	if (!err)
-		err = server_make_dir(server->addr);
-	if (err)
-		goto free_server;
-
-	server->lock_fd = server_lock(&server->addr);
-	if (server->lock_fd < 0) {
-		err = server->lock_fd;
-		goto free_server;
+		err = listener_open(&server->listener, &host->loop);
+	if (err) {
+		free(server);
+		return err;
 	}
-
-	server->watch.fn = server_accept;
-	server->watch.fd = server_bind(&server->addr);
-	if (server->watch.fd < 0) {
-		err = server->watch.fd;
-		goto unlock;
-	}
-
-	err = loop_add(&host->loop, &server->watch, EPOLLIN);
-	if (err)
-		goto unbind;
 	*result = server;
 	return 0;
-
-unbind:
-	unlink(server->addr.sun_path);
-	close(server->watch.fd);
-unlock:
-	close(server->lock_fd);
-free_server:
-	free(server);
-	return err;
 }
 
 void control_close(struct control_server *server)
 {
 	struct control_client *client, *next;
 
-	loop_del(&server->host->loop, &server->watch);
-	unlink(server->addr.sun_path);
-	close(server->watch.fd);
-	close(server->lock_fd);
+	listener_close(&server->listener, &server->host->loop);
 
 	/* Last, since `weft down` takes this as the sign that all is free. */
 	list_for_each_entry_safe(client, next, &server->clients, node)
