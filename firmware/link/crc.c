@@ -6,7 +6,10 @@
 #include <iba/packet.h>
 #include <isa-l/crc.h>
 
+#include "link/packet.h"
+
 #ifdef __x86_64__
+#include <cpuid.h>
 #include <immintrin.h>
 #endif
 
@@ -44,10 +47,55 @@ u16 crc_vcrc_by_table(const u8 *data, size_t len)
 	return ~vcrc_update(VCRC_SEED, data, len);
 }
 
+#define DEGREE 16
+
+static u64 word_at(const u8 *data)
+{
+	u64 word;
+
+	memcpy(&word, data, sizeof(word));
+	return word;
+}
+
+static u64 carried_to(const u64 *word)
+{
+	return word[-4] ^ word[-13] ^ word[-15] ^ word[-DEGREE];
+}
+
+/*
+ * The polynomial is x^16 + x^12 + x^3 + x + 1, and its 64th power has the same
+ * terms in x^64. So the remainder stays the same if a word is taken away, and
+ * added to those 4, 13, 15 and 16 places on. The table gets the last 16 words.
+ */
+u16 crc_vcrc_by_words(const u8 *data, size_t len)
+{
+	u64 room[DEGREE + PACKET_MAX_WIRE / sizeof(u64)], last[DEGREE];
+	size_t words = len / sizeof(u64);
+	u64 *taken = room + DEGREE;
+
+	if (words < 2 * DEGREE || len > PACKET_MAX_WIRE)
+		return crc_vcrc_by_table(data, len);
+
+	/* This is the one earlier word that reaches the first and no other. */
+	memset(room, 0, DEGREE * sizeof(*room));
+	room[0] = cpu_to_le64(VCRC_SEED);
+	for (words -= DEGREE; words; words--, taken++, data += sizeof(u64))
+		*taken = word_at(data) ^ carried_to(taken);
+
+	memset(taken, 0, sizeof(last));
+	for (int i = 0; i < DEGREE; i++, taken++, data += sizeof(u64))
+		last[i] = word_at(data) ^ carried_to(taken);
+	return ~vcrc_update(vcrc_update(0, (u8 *)last, sizeof(last)), data,
+			    len % sizeof(u64));
+}
+
 #ifdef __x86_64__
 
 #define __clmul __attribute__((target("pclmul")))
+#define __wide_clmul __attribute__((target("pclmul,vpclmulqdq,avx512f")))
+#define CPUID_HYPERVISOR 0x40000000
 #define LANE sizeof(__m128i)
+#define BLOCK (4 * LANE)
 
 /*
  * A lane moves d bits onward if its halves are multiplied by x^(d + 63) and
@@ -58,6 +106,7 @@ u16 crc_vcrc_by_table(const u8 *data, size_t len)
 	_mm_set_epi16((short)(second), 0, 0, 0, (short)(first), 0, 0, 0)
 #define FOLD_ONE_LANE FOLD_BY(0x11d4, 0x64df)
 #define FOLD_FOUR_LANES FOLD_BY(0x58e0, 0xf2d0)
+#define FOLD_SIXTEEN_LANES FOLD_BY(0xf389, 0x03d0)
 
 static __m128i lane_at(const u8 *data, unsigned int index)
 {
@@ -70,18 +119,14 @@ static __clmul __m128i fold(__m128i lane, __m128i by, __m128i onto)
 	       _mm_clmulepi64_si128(lane, by, 0x11) ^ onto;
 }
 
-/* Folds four or more lanes into one that has the same remainder. */
-static __clmul u16 vcrc_by_folding(const u8 *data, size_t len)
+/* Goes on from four lanes that stand for all before @data. */
+static inline __clmul u16 fold_the_rest(__m128i a, __m128i b, __m128i c,
+					__m128i d, const u8 *data,
+					const u8 *end)
 {
-	__m128i a = lane_at(data, 0) ^ _mm_cvtsi32_si128(VCRC_SEED);
-	__m128i b = lane_at(data, 1);
-	__m128i c = lane_at(data, 2);
-	__m128i d = lane_at(data, 3);
-	const u8 *end = data + len;
 	u8 folded[LANE];
 
-	for (data += 4 * LANE; (size_t)(end - data) >= 4 * LANE;
-	     data += 4 * LANE) {
+	for (; (size_t)(end - data) >= BLOCK; data += BLOCK) {
 		a = fold(a, FOLD_FOUR_LANES, lane_at(data, 0));
 		b = fold(b, FOLD_FOUR_LANES, lane_at(data, 1));
 		c = fold(c, FOLD_FOUR_LANES, lane_at(data, 2));
@@ -97,15 +142,78 @@ static __clmul u16 vcrc_by_folding(const u8 *data, size_t len)
 	return ~vcrc_update(vcrc_update(0, folded, LANE), data, end - data);
 }
 
+/* Folds a block or more into one lane that has the same remainder. */
+static __clmul u16 vcrc_by_lanes(const u8 *data, size_t len)
+{
+	return fold_the_rest(lane_at(data, 0) ^ _mm_cvtsi32_si128(VCRC_SEED),
+			     lane_at(data, 1), lane_at(data, 2),
+			     lane_at(data, 3), data + BLOCK, data + len);
+}
+
+static __wide_clmul __m512i block_at(const u8 *data, unsigned int index)
+{
+	return _mm512_loadu_si512(data + index * BLOCK);
+}
+
+static __wide_clmul __m512i fold_block(__m512i block, __m128i by, __m512i onto)
+{
+	__m512i each = _mm512_broadcast_i32x4(by);
+
+	return _mm512_clmulepi64_epi128(block, each, 0x00) ^
+	       _mm512_clmulepi64_epi128(block, each, 0x11) ^ onto;
+}
+
+/* The same for four blocks or more, a block to an instruction. */
+static __wide_clmul u16 vcrc_by_blocks(const u8 *data, size_t len)
+{
+	__m512i a = block_at(data, 0) ^ (__m512i){ VCRC_SEED };
+	__m512i b = block_at(data, 1);
+	__m512i c = block_at(data, 2);
+	__m512i d = block_at(data, 3);
+	const u8 *end = data + len;
+
+	for (data += 4 * BLOCK; (size_t)(end - data) >= 4 * BLOCK;
+	     data += 4 * BLOCK) {
+		a = fold_block(a, FOLD_SIXTEEN_LANES, block_at(data, 0));
+		b = fold_block(b, FOLD_SIXTEEN_LANES, block_at(data, 1));
+		c = fold_block(c, FOLD_SIXTEEN_LANES, block_at(data, 2));
+		d = fold_block(d, FOLD_SIXTEEN_LANES, block_at(data, 3));
+	}
+	a = fold_block(a, FOLD_FOUR_LANES, b);
+	a = fold_block(a, FOLD_FOUR_LANES, c);
+	a = fold_block(a, FOLD_FOUR_LANES, d);
+	return fold_the_rest(_mm512_extracti32x4_epi32(a, 0),
+			     _mm512_extracti32x4_epi32(a, 1),
+			     _mm512_extracti32x4_epi32(a, 2),
+			     _mm512_extracti32x4_epi32(a, 3), data, end);
+}
+
+/* QEMU's TCG offers carry-less multiplication, and does it a bit at a time. */
+static bool has_fast_clmul;
+
+static __attribute__((constructor)) void look_at_the_cpu(void)
+{
+	u32 max_leaf, name[3];
+
+	__builtin_cpu_init();
+	__cpuid(CPUID_HYPERVISOR, max_leaf, name[0], name[1], name[2]);
+	has_fast_clmul = __builtin_cpu_supports("pclmul") &&
+			 memcmp(name, "TCGTCGTCGTCG", sizeof(name)) != 0;
+}
+
 #endif /* __x86_64__ */
 
 u16 crc_vcrc(const u8 *data, size_t len)
 {
 #ifdef __x86_64__
-	if (len >= 4 * LANE && __builtin_cpu_supports("pclmul"))
-		return vcrc_by_folding(data, len);
+	if (has_fast_clmul && len >= 4 * BLOCK &&
+	    __builtin_cpu_supports("vpclmulqdq") &&
+	    __builtin_cpu_supports("avx512f"))
+		return vcrc_by_blocks(data, len);
+	if (has_fast_clmul && len >= BLOCK)
+		return vcrc_by_lanes(data, len);
 #endif
-	return crc_vcrc_by_table(data, len);
+	return crc_vcrc_by_words(data, len);
 }
 
 void crc_put_vcrc(u8 *wire, size_t len)

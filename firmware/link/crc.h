@@ -5,8 +5,9 @@
 
 #include <iba/types.h>
 
-/* The VCRC's 16-bit CRC of any bytes: the fastest way, and the plain way. */
+/* The VCRC's 16-bit CRC of any bytes: the fastest way, and two portable ones. */
 u16 crc_vcrc(const u8 *data, size_t len);
+u16 crc_vcrc_by_words(const u8 *data, size_t len);
 u16 crc_vcrc_by_table(const u8 *data, size_t len);
 
 /*

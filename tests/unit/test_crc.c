@@ -100,9 +100,12 @@ static void test_folding_agrees_with_the_table(void **state)
 
 	for (size_t i = 0; i < sizeof(data); i++)
 		data[i] = rng_next(&rng);
-	for (size_t len = 0; len <= PACKET_MAX_WIRE; len++)
-		assert_int_equal(crc_vcrc(data + len % 8, len),
-				 crc_vcrc_by_table(data + len % 8, len));
+	for (size_t len = 0; len <= PACKET_MAX_WIRE; len++) {
+		u16 crc = crc_vcrc_by_table(data + len % 8, len);
+
+		assert_int_equal(crc_vcrc(data + len % 8, len), crc);
+		assert_int_equal(crc_vcrc_by_words(data + len % 8, len), crc);
+	}
 }
 
 static void test_extended_headers_are_split_off(void **state)
