@@ -8,11 +8,13 @@
 /* PortXmitWait counts in ticks of one symbol time at SDR. */
 #define LINK_TICK_NS 4
 
-/* Whether a packet is unicast, on SL 0 and on @vl. */
+/*
+ * Whether a packet is unicast, on SL 0 and on @vl. The VL has just been stored
+ * as a byte, so a wider load would stall until all earlier stores are done.
+ */
 static inline bool link_is_tallied(const struct packet *pkt, u8 vl)
 {
-	return (get_unaligned_le16(&pkt->lrh) &
-		(IBA_LRH_VL | IBA_LRH_SL << 8)) == FIELD_PREP(IBA_LRH_VL, vl) &&
+	return !((packet_vl(pkt) ^ vl) | packet_sl(pkt)) &&
 	       !iba_lid_is_multicast(packet_dlid(pkt));
 }
 
