@@ -8,6 +8,7 @@ void sched_init(struct sched *sched, u64 now)
 	sched->now = now;
 	sched->timers = NULL;
 	list_init(&sched->tasks);
+	list_init(&sched->running);
 }
 
 static void heap_put(struct timer **link, struct timer *timer)
@@ -83,8 +84,6 @@ noinline void timer_start(struct sched *sched, struct timer *timer, u64 delay)
 
 void sched_run(struct sched *sched, u64 now)
 {
-	struct list batch;
-
 	sched->now = now;
 	while (sched->timers && sched->timers->expires <= now) {
 		struct timer *timer = sched->timers;
@@ -93,10 +92,10 @@ void sched_run(struct sched *sched, u64 now)
 		timer->fn(timer);
 	}
 
-	list_init(&batch);
-	list_splice_tail(&sched->tasks, &batch);
-	while (!list_empty(&batch)) {
-		struct task *task = list_first_entry(&batch, struct task, node);
+	list_splice_tail(&sched->tasks, &sched->running);
+	while (!list_empty(&sched->running)) {
+		struct task *task =
+			list_first_entry(&sched->running, struct task, node);
 
 		list_del(&task->node);
 		task->fn(task);
@@ -105,7 +104,7 @@ void sched_run(struct sched *sched, u64 now)
 
 u64 sched_next(const struct sched *sched)
 {
-	if (!list_empty(&sched->tasks))
+	if (!list_empty(&sched->tasks) || !list_empty(&sched->running))
 		return sched->now;
 	return sched->timers ? sched->timers->expires : SCHED_NEVER;
 }

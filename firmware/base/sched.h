@@ -31,7 +31,8 @@ struct task {
 struct sched {
 	u64 now; /* nanoseconds; constant during one sched_run() */
 	struct timer *timers;
-	struct list tasks;
+	struct list tasks; /* for the next sched_run() */
+	struct list running; /* for this one */
 };
 
 void sched_init(struct sched *sched, u64 now);
@@ -70,6 +71,16 @@ static inline void task_post(struct sched *sched, struct task *task)
 {
 	if (!list_linked(&task->node))
 		list_add_tail(&task->node, &sched->tasks);
+}
+
+/*
+ * As task_post(), but a sched_run() that is under way runs it before it ends.
+ * So no chain of such tasks may lead back to its start.
+ */
+static inline void task_follow(struct sched *sched, struct task *task)
+{
+	if (!list_linked(&task->node))
+		list_add_tail(&task->node, &sched->running);
 }
 
 static inline void task_cancel(struct task *task)

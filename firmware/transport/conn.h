@@ -145,6 +145,7 @@ static inline void tp_conn_packet(const struct tp_conn *conn,
 
 static inline void tp_conn_send(struct tp_conn *conn, struct tp_packet *out)
 {
+	conn->engine->sent++;
 	net_send(conn->port->net, &conn->path, &out->pkt);
 }
 

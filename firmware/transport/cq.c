@@ -61,7 +61,7 @@ bool tp_cq_write(struct tp_cq *cq, const struct weft_cqe *cqe)
 	cq->producer++;
 	if (solicited)
 		cq->solicited_end = cq->producer;
-	task_post(cq->engine->sched, &cq->task);
+	task_follow(cq->engine->sched, &cq->task);
 	return true;
 }
 

@@ -63,6 +63,7 @@ static u8 send_next(struct tp_qp *qp)
 		return status;
 
 	tp_sq_start(qp, &wqe, conn->req.sent_end++, 1);
+	conn->engine->sent++;
 	if (qp->type == WEFT_QPT_SMI)
 		net_send_smp(conn->port->net, &path, &out.pkt);
 	else

@@ -10,29 +10,38 @@
 /* Few, so that bulk transfers keep new work waiting only briefly. */
 #define BACKLOG_TURNS 2
 
+/* If new work has sent more than that, the backlog may send as much. */
 static void run_backlog(struct task *task)
 {
 	struct tp_engine *engine =
 		container_of(task, struct tp_engine, backlog_task);
+	u64 turns = max_t(u64, engine->sent / TP_TURN_PACKETS, BACKLOG_TURNS);
 
-	for (int i = 0; i < BACKLOG_TURNS; i++) {
-		struct task *next;
+	while (turns-- && !list_empty(&engine->backlog)) {
+		struct task *next =
+			list_first_entry(&engine->backlog, struct task, node);
 
-		if (list_empty(&engine->backlog))
-			return;
-		next = list_first_entry(&engine->backlog, struct task, node);
 		task_cancel(next);
 		next->fn(next);
 	}
+	engine->sent = 0;
 	if (!list_empty(&engine->backlog))
 		task_post(engine->sched, task);
+}
+
+static void wake_backlog(struct tp_engine *engine)
+{
+	/* It earns turns only while it waits. */
+	if (!list_linked(&engine->backlog_task.node))
+		engine->sent = 0;
+	task_post(engine->sched, &engine->backlog_task);
 }
 
 void tp_yield(struct tp_engine *engine, struct task *task)
 {
 	task_cancel(task);
 	list_add_tail(&task->node, &engine->backlog);
-	task_post(engine->sched, &engine->backlog_task);
+	wake_backlog(engine);
 }
 
 void tp_resume(struct tp_engine *engine, struct net_port *net)
@@ -47,7 +56,7 @@ void tp_resume(struct tp_engine *engine, struct net_port *net)
 	list_del(first);
 	list_add_tail(first, &port->stalled);
 	list_splice_tail(&port->stalled, &engine->backlog);
-	task_post(engine->sched, &engine->backlog_task);
+	wake_backlog(engine);
 }
 
 void tp_context_init(struct tp_context *context, bool privileged)

@@ -70,6 +70,7 @@ struct tp_engine {
 	/* Tasks with more to do than one turn, which go after new work. */
 	struct list backlog;
 	struct task backlog_task;
+	u64 sent; /* packets of other work, since the backlog began to wait */
 };
 
 /* The caller has set @sched, @bus and @event. Returns 0 or -ENOMEM. */

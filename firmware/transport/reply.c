@@ -172,7 +172,7 @@ void tp_reply_answer(struct tp_conn *conn, const struct tp_answer *answer)
 	*answer_at(resp, resp->accepted++) = *answer;
 	/* The answer acknowledges all before it. */
 	resp->ack_due = false;
-	task_post(conn->engine->sched, &resp->task);
+	task_follow(conn->engine->sched, &resp->task);
 }
 
 static bool is_tail(const struct tp_conn *conn, const struct tp_answer *answer,
@@ -208,7 +208,7 @@ bool tp_reply_repeat(struct tp_conn *conn, u32 psn, const struct iba_reth *reth)
 		}
 		if (age > resp->accepted - resp->settled)
 			resp->settled = resp->accepted - age;
-		task_post(conn->engine->sched, &resp->task);
+		task_follow(conn->engine->sched, &resp->task);
 		return true;
 	}
 	return false;

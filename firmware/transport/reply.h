@@ -18,7 +18,7 @@ void tp_reply_stop(struct tp_conn *conn);
 static inline void tp_reply_acknowledge(struct tp_conn *conn)
 {
 	conn->resp.ack_due = true;
-	task_post(conn->engine->sched, &conn->resp.task);
+	task_follow(conn->engine->sched, &conn->resp.task);
 }
 
 /* Whether another READ or atomic may be accepted. */

@@ -301,6 +301,65 @@ static void so_it_does_on_a_link_that_is_full(void **state)
 	expect_small_to_pass_bulk(0.01);
 }
 
+#define BUSY_QPS 32
+#define SMALL_MESSAGE (16 * 1024)
+
+/* Keeps one write under way on each QP, and adds up the bytes that complete. */
+static void keep_busy(const u32 *sizes, u64 *moved, unsigned int rounds)
+{
+	struct side sides[BUSY_QPS];
+	struct weft_cqe cqe;
+
+	pair_plug(NULL, NULL);
+	for (int i = 0; i < BUSY_QPS; i++) {
+		pair_join(WEFT_QPT_RC);
+		sides[i] = a;
+	}
+	for (int i = 0; i < BUSY_QPS; i++)
+		pair_post(&sides[i], pair_wqe(&a, WEFT_OP_WRITE), sizes[i]);
+
+	for (unsigned int turn = 0; turn < rounds; turn++) {
+		rig_turn();
+		while (tp_local_poll(&a.cq, &cqe)) {
+			int i = 0;
+
+			assert_int_equal(cqe.status, WEFT_WC_SUCCESS);
+			while (sides[i].qp.number != le32_to_cpu(cqe.qp))
+				assert_true(++i < BUSY_QPS);
+			moved[i] += sizes[i];
+			pair_post(&sides[i], pair_wqe(&a, WEFT_OP_WRITE),
+				  sizes[i]);
+		}
+	}
+}
+
+static void busy_qps_get_equal_shares(void **state)
+{
+	u64 moved[BUSY_QPS] = {};
+	u32 sizes[BUSY_QPS];
+
+	for (int i = 0; i < BUSY_QPS; i++)
+		sizes[i] = 8 * SMALL_MESSAGE;
+	keep_busy(sizes, moved, 700);
+	assert_true(moved[0] >= 10ULL * sizes[0]);
+	for (int i = 1; i < BUSY_QPS; i++)
+		assert_in_range(moved[i], moved[0] - sizes[0],
+				moved[0] + sizes[0]);
+}
+
+static void small_messages_do_not_starve_large_ones(void **state)
+{
+	u64 moved[BUSY_QPS] = {}, small = 0, large = 0;
+	u32 sizes[BUSY_QPS];
+
+	for (int i = 0; i < BUSY_QPS; i++)
+		sizes[i] = i % 2 ? 16 * SMALL_MESSAGE : SMALL_MESSAGE;
+	keep_busy(sizes, moved, 200);
+	for (int i = 0; i < BUSY_QPS; i++)
+		*(i % 2 ? &large : &small) += moved[i];
+	assert_in_range(large, small * 3 / 4, small * 4 / 3);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -319,6 +378,8 @@ int main(void)
 		RIG_TEST(a_modify_from_the_wrong_state_is_stale),
 		RIG_TEST(a_bulk_transfer_lets_a_small_one_pass),
 		RIG_TEST(so_it_does_on_a_link_that_is_full),
+		RIG_TEST(busy_qps_get_equal_shares),
+		RIG_TEST(small_messages_do_not_starve_large_ones),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,11 +77,37 @@ static void a_task_runs_once_in_a_turn(void **state)
 	assert_true(sched_next(&sched) == SCHED_NEVER);
 }
 
+static struct task follower;
+
+static void lead(struct task *task)
+{
+	task_follow(&sched, &follower);
+}
+
+static void a_follower_runs_in_the_same_turn(void **state)
+{
+	struct task leader;
+
+	sched_init(&sched, 7);
+	task_init(&leader, lead);
+	task_init(&follower, post_again);
+	task_post(&sched, &leader);
+	fired = 0;
+	sched_run(&sched, 8);
+	assert_int_equal(fired, 1);
+
+	/* Between two turns, it must keep the loop from sleeping. */
+	task_cancel(&follower);
+	task_follow(&sched, &follower);
+	assert_int_equal(sched_next(&sched), 8);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(timers_fire_in_order_whatever_is_moved),
 		cmocka_unit_test(a_task_runs_once_in_a_turn),
+		cmocka_unit_test(a_follower_runs_in_the_same_turn),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -45,7 +45,7 @@ static void wake(struct hca_context *context)
 	list_add_tail(&context->awake_node, &context->hca->awake);
 }
 
-static bool has_rung(const struct hca_context *context)
+static inline bool has_rung(const struct hca_context *context)
 {
 	return tp_ring_count(&context->page->producer) != context->consumer ||
 	       tp_ring_count(&context->page->overflows) != context->overflows;
@@ -91,7 +91,7 @@ static void ring(struct hca_context *context, u32 entry)
 		wake(find(hca, number));
 }
 
-static void take_turn(struct hca_context *context)
+static noinline __flatten void take_turn(struct hca_context *context)
 {
 	struct weft_doorbell_page *page = context->page;
 	u32 waiting = tp_ring_count(&page->producer) - context->consumer;

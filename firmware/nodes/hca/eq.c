@@ -55,7 +55,7 @@ static bool write_event(struct hca_eq *eq, const struct weft_eqe *eqe)
 	/* The host reads the rest once it has seen this. */
 	smp_store_release(&slot->stamp, cpu_to_le32(WEFT_STAMP(eq->producer)));
 	eq->producer++;
-	task_post(eq->hca->engine.sched, &eq->interrupt_task);
+	task_follow(eq->hca->engine.sched, &eq->interrupt_task);
 	return true;
 }
 

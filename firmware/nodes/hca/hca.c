@@ -79,7 +79,7 @@ static __cold void enable(struct hca *hca)
 	set_status(hca, WEFT_STATUS_READY);
 }
 
-__flatten bool hca_poll(struct hca *hca)
+bool hca_poll(struct hca *hca)
 {
 	/* The host has set the other registers by then. */
 	u32 control = le32_to_cpu(smp_load_acquire(&hca->bus->regs->control));
