@@ -66,7 +66,7 @@ int cli_cards_prepare(unsigned int count)
 	return 0;
 }
 
-static void warn_of_ports(const struct fabric *fabric)
+void cli_cards_warn_of_ports(const struct fabric *fabric)
 {
 	unsigned int most = 0;
 
@@ -116,7 +116,7 @@ int cli_cards_plug(struct host *host)
 	struct slot *slot;
 	int err = 0;
 
-	warn_of_ports(fabric);
+	cli_cards_warn_of_ports(fabric);
 	become_device(host);
 	for (u32 i = 0; !err && i < fabric->nr_attached; i++)
 		err = local_slot_plug(host, fabric->attached[i]);

@@ -13,4 +13,7 @@ int cli_cards_prepare(unsigned int count);
 /* Runs the loop until the driver has a card for every attached CA. */
 int cli_cards_plug(struct host *host);
 
+/* Warns of cards that have more ports than the stock tools can handle. */
+void cli_cards_warn_of_ports(const struct fabric *fabric);
+
 #endif /* CLI_CARDS_H */

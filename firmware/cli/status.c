@@ -37,6 +37,19 @@ static void print_port(const json_t *port)
 	putchar('\n');
 }
 
+/* Why a card does not run. */
+static const char *card_trouble(const json_t *card)
+{
+	if (json_is_false(json_object_get(card, "connected")))
+		return "No virtual machine has plugged the card in.";
+	if (is(card, "slot", "vfio-user") &&
+	    !answer_number(card, "shared_memory"))
+		return "The virtual machine shares no memory; give it a memory-backend-memfd with share=on.";
+	if (is(card, "state", "failed"))
+		return "The card has failed; see dmesg.";
+	return "The card is disabled: it has no driver, or the driver gave it up; see dmesg.";
+}
+
 static void print_card(const json_t *card)
 {
 	const json_t *port;
@@ -44,12 +57,15 @@ static void print_card(const json_t *card)
 
 	printf("%s \"", answer_text(card, "name"));
 	cli_put_text(stdout, answer_text(card, "description"), 0);
-	printf("\" at %s\n", answer_text(card, "pci_address"));
+	fputs("\" at ", stdout);
+	cli_put_text(stdout,
+		     answer_text(card, is(card, "pci_address", "") ?
+					       "socket" :
+					       "pci_address"),
+		     0);
+	putchar('\n');
 	if (!is(card, "state", "running")) {
-		printf("  The card %s; see dmesg.\n",
-		       is(card, "state", "failed") ?
-			       "has failed" :
-			       "is disabled: it has no driver, or the driver gave it up");
+		printf("  %s\n", card_trouble(card));
 		return;
 	}
 	json_array_foreach(json_object_get(card, "ports"), i, port)

@@ -4,6 +4,7 @@
 
 #include "cli/cards.h"
 #include "cli/cli.h"
+#include "cli/offer.h"
 #include "cli/sim.h"
 #include "fabric/fabric.h"
 #include "host/control.h"
@@ -20,6 +21,7 @@ struct up {
 	struct host host;
 	struct fabric_config config;
 	const char *attach;
+	const char *sockets; /* the folder of --vfio-user, or NULL */
 	unsigned int ports;
 	u64 spin_ns;
 	bool sim;
@@ -31,6 +33,7 @@ static void read_options(struct up *up, const struct cli_args *args)
 	up->host.topology = args->operands[0] ?: DEFAULT_TOPOLOGY;
 	up->sim = cli_flag(args, "sim");
 	up->attach = cli_value(args, "attach") ?: DEFAULT_CARDS;
+	up->sockets = cli_value(args, "vfio-user");
 	up->ports = cli_number(args, "ports", 1, TOPO_MAX_PORTS, 0);
 	up->spin_ns = NSEC_PER_USEC *
 		      cli_number(args, "spin", 0, MAX_SPIN_US,
@@ -44,6 +47,8 @@ static void read_options(struct up *up, const struct cli_args *args)
 	};
 	if (up->sim && (cli_flag(args, "attach") || up->ports))
 		cli_misuse("--sim has no cards, so no --attach and no --ports");
+	if (up->sim && up->sockets)
+		cli_misuse("--sim has no cards, so no --vfio-user");
 }
 
 static int create_fabric(struct up *up, const struct topology *topo)
@@ -71,7 +76,7 @@ static int build_fabric(struct up *up)
 	if (topo_load(&topo, up->host.topology) ||
 	    (!up->sim && topo_attach(&topo, up->attach, up->ports)))
 		status = cli_fail("%s", topo.error);
-	else if (!up->sim)
+	else if (!up->sim && !up->sockets)
 		status = cli_cards_prepare(topo.num_attached);
 	if (!status)
 		status = create_fabric(up, &topo);
@@ -124,7 +129,10 @@ static int run_cards(struct up *up)
 	int status;
 
 	up->host.loop.spin_ns = up->spin_ns;
-	status = cli_cards_plug(&up->host) ?: serve(up);
+	status = up->sockets ? cli_offer_cards(&up->host, up->sockets) :
+			       cli_cards_plug(&up->host);
+	if (!status)
+		status = serve(up);
 
 	/* Another signal ends this, and the rest is a surprise removal. */
 	up->host.going_down = true;
@@ -188,6 +196,8 @@ static const struct cli_option up_options[] = {
 	{ "ports", "N", "give each of them N ports, from 1 to 255" },
 	{ "detach", NULL, "return once the cards are plugged" },
 	{ "sim", NULL, "serve ibsim's clients instead of plugging cards" },
+	{ "vfio-user", "DIR",
+	  "offer the cards to virtual machines, on sockets in DIR" },
 	{ "always-crc", NULL, "compute and check both CRCs on every link" },
 	{ "pace", "FACTOR", "hold each link to FACTOR times its rate" },
 	{ "seed", "N", "the seed of random faults (default 0)" },
@@ -203,7 +213,8 @@ static const struct cli_command up_command = {
 		"TOPOLOGY is a file or a shape, as for 'weft check'; the default is " DEFAULT_TOPOLOGY
 		".\n"
 		"The cards appear as weft_0, weft_1, ... Their ports become Active once a\n"
-		"subnet manager, such as opensm, has run. Needs root, unless --sim is given.\n",
+		"subnet manager, such as opensm, has run. Needs root, unless --sim or\n"
+		"--vfio-user is given.\n",
 	.options = up_options,
 	.max_operands = 1,
 	.run = up_run,

@@ -4,12 +4,12 @@
 
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 /* The signal comes only from an access, so never while these change. */
 static struct list windows = { &windows, &windows };
 static struct sigaction former_action;
-static size_t page_size;
 
 static void dma_window_signalled(int signal, siginfo_t *info, void *context)
 {
@@ -17,14 +17,15 @@ static void dma_window_signalled(int signal, siginfo_t *info, void *context)
 	struct dma_window *win;
 
 	list_for_each_entry(win, &windows, link) {
-		size_t offset = (u8 *)info->si_addr - win->bus.ptr;
+		size_t offset = (u8 *)info->si_addr - win->start;
 
-		if (info->si_code <= 0 || offset >= win->bus.length)
+		if (info->si_code <= 0 || offset >= win->size)
 			continue;
-		if (mmap(win->bus.ptr + offset - offset % page_size, page_size,
-			 PROT_READ | PROT_WRITE,
-			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
-			 0) == MAP_FAILED)
+		if (mmap(win->start + offset - offset % win->scratch_size,
+			 win->scratch_size, PROT_READ | PROT_WRITE,
+			 MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE |
+				 MAP_FIXED,
+			 -1, 0) == MAP_FAILED)
 			break;
 		WRITE_ONCE(win->faulted, true);
 		errno = saved_errno;
@@ -36,33 +37,53 @@ static void dma_window_signalled(int signal, siginfo_t *info, void *context)
 	raise(signal);
 }
 
-static int dma_window_mmap(struct dma_window *win, int flags)
+static int dma_window_open(struct dma_window *win, int fd, u64 offset)
 {
-	void *ptr = mmap(win->bus.ptr, win->bus.length, PROT_READ | PROT_WRITE,
-			 MAP_SHARED | flags, win->fd, 0);
+	const struct sigaction action = { .sa_sigaction = dma_window_signalled,
+					  .sa_flags = SA_SIGINFO };
 
-	if (ptr == MAP_FAILED)
+	win->start = mmap(NULL, win->size, PROT_READ | PROT_WRITE, MAP_SHARED,
+			  fd, (off_t)offset);
+	if (win->start == MAP_FAILED)
 		return -errno;
-	win->bus.ptr = ptr;
+	win->bus.ptr = win->start;
+	if (list_empty(&windows))
+		sigaction(SIGBUS, &action, &former_action);
+	list_add_tail(&win->link, &windows);
 	return 0;
 }
 
 int dma_window_map(struct dma_window *win, int fd, u64 length)
 {
-	const struct sigaction action = { .sa_sigaction = dma_window_signalled,
-					  .sa_flags = SA_SIGINFO };
+	*win = (struct dma_window){ .bus.length = length,
+				    .size = length,
+				    .scratch_size = sysconf(_SC_PAGESIZE),
+				    .fd = fd };
+	return dma_window_open(win, fd, 0);
+}
+
+int dma_window_map_part(struct dma_window *win, int fd, u64 offset, u64 addr,
+			u64 length)
+{
+	struct stat st;
+	u64 lead;
 	int err;
 
-	*win = (struct dma_window){ .bus.length = length, .fd = fd };
-	err = dma_window_mmap(win, 0);
-	if (err)
-		return err;
-	if (list_empty(&windows)) {
-		page_size = sysconf(_SC_PAGESIZE);
-		sigaction(SIGBUS, &action, &former_action);
-	}
-	list_add_tail(&win->link, &windows);
-	return 0;
+	if (fstat(fd, &st))
+		return -errno;
+	if (offset > (u64)st.st_size || length > st.st_size - offset)
+		return -EINVAL;
+
+	/* Huge pages are mapped whole, and the block size is theirs. */
+	lead = offset % st.st_blksize;
+	*win = (struct dma_window){ .bus = { .addr = addr, .length = length },
+				    .size = ALIGN(lead + length, st.st_blksize),
+				    .fd = -1 };
+	win->scratch_size = win->size;
+	err = dma_window_open(win, fd, offset - lead);
+	if (!err)
+		win->bus.ptr += lead;
+	return err;
 }
 
 void dma_window_unmap(struct dma_window *win)
@@ -70,11 +91,14 @@ void dma_window_unmap(struct dma_window *win)
 	list_del(&win->link);
 	if (list_empty(&windows))
 		sigaction(SIGBUS, &former_action, NULL);
-	munmap(win->bus.ptr, win->bus.length);
+	munmap(win->start, win->size);
 }
 
 int dma_window_mend(struct dma_window *win)
 {
 	WRITE_ONCE(win->faulted, false);
-	return dma_window_mmap(win, MAP_FIXED);
+	if (mmap(win->start, win->size, PROT_READ | PROT_WRITE,
+		 MAP_SHARED | MAP_FIXED, win->fd, 0) == MAP_FAILED)
+		return -errno;
+	return 0;
 }

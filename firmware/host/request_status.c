@@ -46,19 +46,23 @@ static json_t *describe_card(const struct slot *slot, size_t index)
 	char description[IBA_DESCRIPTION_SIZE + 1] = {};
 	json_t *ports = json_array();
 	struct link_port *link;
+	json_t *card;
 
 	memcpy(description, slot->node->agent.description,
 	       IBA_DESCRIPTION_SIZE);
 	node_for_each_link(link, slot->node)
 		json_array_append_new(ports,
 				      describe_port(slot->host->fabric, link));
-	return json_pack("{so so so ss ss ss sI so}", "name",
+	card = json_pack("{so so so ss ss ss sI so}", "name",
 			 json_sprintf("weft_%zu", index), "description",
 			 control_string(description), "guid",
 			 json_sprintf("0x%016llx", slot->node->agent.guid),
 			 "slot", slot->ops->kind, "pci_address", slot->address,
 			 "state", card_state(slot), "dma_errors",
 			 (json_int_t)slot->dma_errors, "ports", ports);
+	if (slot->ops->describe)
+		slot->ops->describe(slot, card);
+	return card;
 }
 
 static json_t *describe_cards(struct host *host)

@@ -58,10 +58,12 @@ int slots_unplug(struct host *host)
 {
 	struct slot *slot;
 
-	for_each_slot(slot, host)
-		if (slot->state != SLOT_UNPLUGGED)
-			slot->state = slot->ops->unplug(slot) ? SLOT_UNPLUGGED :
-								SLOT_UNPLUGGING;
+	for_each_slot(slot, host) {
+		bool asked = slot->state != SLOT_UNPLUGGED &&
+			     slot->ops->unplug && !slot->ops->unplug(slot);
+
+		slot->state = asked ? SLOT_UNPLUGGING : SLOT_UNPLUGGED;
+	}
 	return slots_settled(host) ? 0 : loop_run(&host->loop);
 }
 

@@ -9,6 +9,8 @@
 #ifndef HOST_SLOT_H
 #define HOST_SLOT_H
 
+#include <jansson.h>
+
 #include "host/host.h"
 #include "nodes/hca/hca.h"
 
@@ -27,7 +29,12 @@ struct slot_ops {
 	void (*poll)(struct slot *slot);
 	/* Whether poll() has something that no descriptor will announce. */
 	bool (*pending)(struct slot *slot);
-	/* Asks the host to let go of the card; SLOT_UNPLUGGED follows. */
+	/* Adds to the card's object in `weft status`. May be NULL. */
+	void (*describe)(const struct slot *slot, json_t *card);
+	/*
+	 * Asks the host to let go of the card; SLOT_UNPLUGGED follows. NULL if
+	 * there is no way to ask.
+	 */
 	int (*unplug)(struct slot *slot);
 	/* Frees the slot. If the host still has the card, it is a surprise. */
 	void (*destroy)(struct slot *slot);
