@@ -31,13 +31,13 @@ static int reserve_fds(unsigned int cards)
 	return 0;
 }
 
-static int offer_card(struct host *host, u32 number, const char *dir)
+static int offer_card(struct host *host, u32 number, const char *dir, bool msi)
 {
 	char path[PATH_MAX + sizeof("/weft_4294967295")];
 	int err;
 
 	snprintf(path, sizeof(path), "%s/weft_%u", dir, number);
-	err = vfio_slot_offer(host, host->fabric->attached[number], path);
+	err = vfio_slot_offer(host, host->fabric->attached[number], path, msi);
 	if (err == -EADDRINUSE)
 		return cli_fail(
 			"another fabric offers a card at %s; name another folder",
@@ -48,7 +48,7 @@ static int offer_card(struct host *host, u32 number, const char *dir)
 	return 0;
 }
 
-int cli_offer_cards(struct host *host, const char *dir)
+int cli_offer_cards(struct host *host, const char *dir, bool msi)
 {
 	u32 count = host->fabric->nr_attached;
 	char absolute[PATH_MAX];
@@ -65,6 +65,6 @@ int cli_offer_cards(struct host *host, const char *dir)
 	cli_cards_warn_of_ports(host->fabric);
 	status = reserve_fds(count);
 	for (u32 i = 0; !status && i < count; i++)
-		status = offer_card(host, i, absolute);
+		status = offer_card(host, i, absolute, msi);
 	return status;
 }

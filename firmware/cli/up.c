@@ -25,6 +25,7 @@ struct up {
 	unsigned int ports;
 	u64 spin_ns;
 	bool sim;
+	bool msi;
 	int parent_fd; /* -1 without --detach */
 };
 
@@ -34,6 +35,7 @@ static void read_options(struct up *up, const struct cli_args *args)
 	up->sim = cli_flag(args, "sim");
 	up->attach = cli_value(args, "attach") ?: DEFAULT_CARDS;
 	up->sockets = cli_value(args, "vfio-user");
+	up->msi = cli_flag(args, "msi");
 	up->ports = cli_number(args, "ports", 1, TOPO_MAX_PORTS, 0);
 	up->spin_ns = NSEC_PER_USEC *
 		      cli_number(args, "spin", 0, MAX_SPIN_US,
@@ -49,6 +51,8 @@ static void read_options(struct up *up, const struct cli_args *args)
 		cli_misuse("--sim has no cards, so no --attach and no --ports");
 	if (up->sim && up->sockets)
 		cli_misuse("--sim has no cards, so no --vfio-user");
+	if (up->msi && !up->sockets)
+		cli_misuse("--msi goes with --vfio-user");
 }
 
 static int create_fabric(struct up *up, const struct topology *topo)
@@ -129,8 +133,9 @@ static int run_cards(struct up *up)
 	int status;
 
 	up->host.loop.spin_ns = up->spin_ns;
-	status = up->sockets ? cli_offer_cards(&up->host, up->sockets) :
-			       cli_cards_plug(&up->host);
+	status = up->sockets ?
+			 cli_offer_cards(&up->host, up->sockets, up->msi) :
+			 cli_cards_plug(&up->host);
 	if (!status)
 		status = serve(up);
 
@@ -198,6 +203,8 @@ static const struct cli_option up_options[] = {
 	{ "sim", NULL, "serve ibsim's clients instead of plugging cards" },
 	{ "vfio-user", "DIR",
 	  "offer the cards to virtual machines, on sockets in DIR" },
+	{ "msi", NULL,
+	  "give those MSI, not MSI-X, so that QEMU can unplug them" },
 	{ "always-crc", NULL, "compute and check both CRCs on every link" },
 	{ "pace", "FACTOR", "hold each link to FACTOR times its rate" },
 	{ "seed", "N", "the seed of random faults (default 0)" },

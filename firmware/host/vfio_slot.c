@@ -97,9 +97,11 @@ static void vfio_describe(const struct slot *slot, json_t *card)
 	const struct vfio_slot *vfio = to_vfio(slot);
 
 	json_object_update_new(
-		card, json_pack("{so sb sI}", "socket",
+		card, json_pack("{so sb ss sI}", "socket",
 				control_string(vfio->listener.addr.sun_path),
-				"connected", !!vfio->owner, "shared_memory",
+				"connected", !!vfio->owner, "interrupts",
+				vfio->function.config.msi ? "MSI" : "MSI-X",
+				"shared_memory",
 				(json_int_t)vfio->function.memory.total));
 }
 
@@ -122,7 +124,8 @@ static const struct slot_ops vfio_ops = {
 	.destroy = vfio_destroy,
 };
 
-int vfio_slot_offer(struct host *host, struct node *node, const char *path)
+int vfio_slot_offer(struct host *host, struct node *node, const char *path,
+		    bool msi)
 {
 	struct sockaddr_un addr = { .sun_family = AF_UNIX };
 	struct vfio_slot *vfio;
@@ -140,7 +143,7 @@ int vfio_slot_offer(struct host *host, struct node *node, const char *path)
 	vfio->listener.addr = addr;
 	vfio->listener.watch.fn = vfio_accept;
 
-	err = vfio_function_init(&vfio->function);
+	err = vfio_function_init(&vfio->function, msi);
 	if (err)
 		goto free_slot;
 	err = listener_open(&vfio->listener, &host->loop);

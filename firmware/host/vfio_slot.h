@@ -15,8 +15,10 @@
 
 /*
  * Makes @node a card, for one client at a time of a socket at @path.
+ * With @msi it has MSI in place of MSI-X, since QEMU can unplug no other.
  * -EADDRINUSE means that another fabric serves that path.
  */
-int vfio_slot_offer(struct host *host, struct node *node, const char *path);
+int vfio_slot_offer(struct host *host, struct node *node, const char *path,
+		    bool msi);
 
 #endif /* HOST_VFIO_SLOT_H */

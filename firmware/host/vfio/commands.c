@@ -94,9 +94,12 @@ static int region_info(struct vfio_function *fn, struct vfio_call *call)
 	return 0;
 }
 
-static u32 count_irqs(u32 index)
+static u32 count_irqs(const struct vfio_function *fn, u32 index)
 {
-	return index == VFIO_PCI_MSIX_IRQ_INDEX ? WEFT_MAX_VECTORS : 0;
+	u32 ours = fn->config.msi ? VFIO_PCI_MSI_IRQ_INDEX :
+				    VFIO_PCI_MSIX_IRQ_INDEX;
+
+	return index == ours ? WEFT_MAX_VECTORS : 0;
 }
 
 static int irq_info(struct vfio_function *fn, struct vfio_call *call)
@@ -107,7 +110,7 @@ static int irq_info(struct vfio_function *fn, struct vfio_call *call)
 		return -EINVAL;
 	info->argsz = sizeof(*info);
 	info->flags = VFIO_IRQ_INFO_EVENTFD;
-	info->count = count_irqs(info->index);
+	info->count = count_irqs(fn, info->index);
 	call->reply_size = sizeof(*info);
 	return 0;
 }
@@ -129,7 +132,7 @@ static int set_eventfds(struct vfio_function *fn, struct vfio_call *call)
 static int set_irqs(struct vfio_function *fn, struct vfio_call *call)
 {
 	const struct vfu_set_irqs *set = &call->message.set_irqs;
-	u32 count = count_irqs(set->index);
+	u32 count = count_irqs(fn, set->index);
 
 	if (set->index >= NR_IRQ_TYPES || set->start > count ||
 	    set->count > count - set->start)

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/* The config space of a card in a guest: a PCIe endpoint with MSI-X. */
+/* The config space of a card in a guest: a PCIe endpoint. */
 #include "host/vfio/config.h"
 
-#define CAP_MSIX 0x40
+#define CAP_IRQ 0x40
 #define CAP_EXP 0x60
 #define CAP_VSEC PCI_CFG_SPACE_SIZE
 
@@ -10,13 +10,15 @@
 #define LINK (LINK_SPEED | 16 << PCI_EXP_LNKSTA_NLW_SHIFT)
 #define VSEC_LENGTH (WEFT_VSEC_REGS + sizeof(struct weft_regs))
 
-/* What is not here reads as zero. */
-static const struct field {
+struct field {
 	u16 offset;
 	u8 size;
 	u32 value; /* after a reset */
 	u32 writable;
-} fields[] = {
+};
+
+/* Each table ends with {}. What is in none reads as zero. */
+static const struct field common_fields[] = {
 	{ PCI_VENDOR_ID, 2, WEFT_PCI_VENDOR, 0 },
 	{ PCI_DEVICE_ID, 2, WEFT_PCI_DEVICE, 0 },
 	{ PCI_COMMAND, 2, 0,
@@ -30,15 +32,10 @@ static const struct field {
 	{ PCI_BASE_ADDRESS_1, 4, 0, U32_MAX },
 	{ PCI_SUBSYSTEM_VENDOR_ID, 2, WEFT_PCI_VENDOR, 0 },
 	{ PCI_SUBSYSTEM_ID, 2, WEFT_PCI_DEVICE, 0 },
-	{ PCI_CAPABILITY_LIST, 1, CAP_MSIX, 0 },
+	{ PCI_CAPABILITY_LIST, 1, CAP_IRQ, 0 },
 	{ PCI_INTERRUPT_LINE, 1, 0, U8_MAX },
 
-	{ CAP_MSIX + PCI_CAP_LIST_ID, 1, PCI_CAP_ID_MSIX, 0 },
-	{ CAP_MSIX + PCI_CAP_LIST_NEXT, 1, CAP_EXP, 0 },
-	{ CAP_MSIX + PCI_MSIX_FLAGS, 2, WEFT_MAX_VECTORS - 1,
-	  PCI_MSIX_FLAGS_ENABLE | PCI_MSIX_FLAGS_MASKALL },
-	{ CAP_MSIX + PCI_MSIX_TABLE, 4, VFIO_BAR_MSIX_TABLE, 0 },
-	{ CAP_MSIX + PCI_MSIX_PBA, 4, VFIO_BAR_MSIX_PBA, 0 },
+	{ CAP_IRQ + PCI_CAP_LIST_NEXT, 1, CAP_EXP, 0 },
 
 	{ CAP_EXP + PCI_CAP_LIST_ID, 1, PCI_CAP_ID_EXP, 0 },
 	/* Version 2, and an endpoint. */
@@ -55,32 +52,61 @@ static const struct field {
 	/* Version 1, and the end of the list. */
 	{ CAP_VSEC, 4, PCI_EXT_CAP_ID_VNDR | 1 << 16, 0 },
 	{ CAP_VSEC + PCI_VNDR_HEADER, 4, WEFT_VSEC_ID | VSEC_LENGTH << 20, 0 },
+	{}
 };
 
-void vfio_config_reset(struct vfio_config *config)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		__le32 value = cpu_to_le32(fields[i].value);
+static const struct field msix_fields[] = {
+	{ CAP_IRQ + PCI_CAP_LIST_ID, 1, PCI_CAP_ID_MSIX, 0 },
+	{ CAP_IRQ + PCI_MSIX_FLAGS, 2, WEFT_MAX_VECTORS - 1,
+	  PCI_MSIX_FLAGS_ENABLE | PCI_MSIX_FLAGS_MASKALL },
+	{ CAP_IRQ + PCI_MSIX_TABLE, 4, VFIO_BAR_MSIX_TABLE, 0 },
+	{ CAP_IRQ + PCI_MSIX_PBA, 4, VFIO_BAR_MSIX_PBA, 0 },
+	{}
+};
 
-		memcpy(&config->bytes[fields[i].offset], &value,
-		       fields[i].size);
+static const struct field msi_fields[] = {
+	{ CAP_IRQ + PCI_CAP_LIST_ID, 1, PCI_CAP_ID_MSI, 0 },
+	{ CAP_IRQ + PCI_MSI_FLAGS, 2,
+	  PCI_MSI_FLAGS_64BIT | __builtin_ctz(WEFT_MAX_VECTORS) << 1,
+	  PCI_MSI_FLAGS_ENABLE | PCI_MSI_FLAGS_QSIZE },
+	{ CAP_IRQ + PCI_MSI_ADDRESS_LO, 4, 0, GENMASK(31, 2) },
+	{ CAP_IRQ + PCI_MSI_ADDRESS_HI, 4, 0, U32_MAX },
+	{ CAP_IRQ + PCI_MSI_DATA_64, 2, 0, U16_MAX },
+	{}
+};
+
+static const struct field *irq_fields(const struct vfio_config *config)
+{
+	return config->msi ? msi_fields : msix_fields;
+}
+
+static void reset_fields(struct vfio_config *config, const struct field *field)
+{
+	for (; field->size; field++) {
+		__le32 value = cpu_to_le32(field->value);
+
+		memcpy(&config->bytes[field->offset], &value, field->size);
 	}
 }
 
-static u8 writable(unsigned int where)
+void vfio_config_reset(struct vfio_config *config)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		unsigned int byte = where - fields[i].offset;
+	reset_fields(config, common_fields);
+	reset_fields(config, irq_fields(config));
+}
 
-		if (byte < fields[i].size)
-			return fields[i].writable >> 8 * byte;
-	}
+static u8 writable(const struct field *field, unsigned int where)
+{
+	for (; field->size; field++)
+		if (where - field->offset < field->size)
+			return field->writable >> 8 * (where - field->offset);
 	return 0;
 }
 
 bool vfio_config_write(struct vfio_config *config, unsigned int where, u8 value)
 {
-	u8 mask = writable(where);
+	u8 mask = writable(common_fields, where) |
+		  writable(irq_fields(config), where);
 
 	config->bytes[where] = (config->bytes[where] & ~mask) | (value & mask);
 	return where == CAP_EXP + PCI_EXP_DEVCTL + 1 &&

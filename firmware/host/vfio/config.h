@@ -16,6 +16,7 @@
 #define VFIO_CONFIG_REGS (PCI_CFG_SPACE_SIZE + WEFT_VSEC_REGS)
 
 struct vfio_config {
+	bool msi; /* in place of MSI-X */
 	u8 bytes[VFIO_CONFIG_REGS];
 };
 

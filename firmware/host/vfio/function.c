@@ -37,11 +37,12 @@ static void interrupt(struct hca_bus *bus, unsigned int vector)
 		vfio_vectors_raise(&fn->vectors, vector);
 }
 
-int vfio_function_init(struct vfio_function *fn)
+int vfio_function_init(struct vfio_function *fn, bool msi)
 {
 	fn->slot.bus = (struct hca_bus){ .regs = &fn->regs,
 					 .memory.windows = fn->memory.windows,
 					 .interrupt = interrupt };
+	fn->config.msi = msi;
 	vfio_config_reset(&fn->config);
 	return vfio_vectors_init(&fn->vectors);
 }

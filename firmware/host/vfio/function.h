@@ -23,7 +23,7 @@ struct vfio_function {
 };
 
 /* Fills in slot.bus of a zeroed @fn. Leaves nothing to undo. */
-int vfio_function_init(struct vfio_function *fn);
+int vfio_function_init(struct vfio_function *fn, bool msi);
 /* For when the card is no more. */
 void vfio_function_cleanup(struct vfio_function *fn);
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /*
- * A guest's MSI-X vectors, each an eventfd of its hypervisor's.
+ * A guest's interrupt vectors, each an eventfd of its hypervisor's.
  *
  * A write() to an eventfd waits if the counter is full, and the client can fill
  * it and clear O_NONBLOCK at any moment. The kernel's own signal never waits,

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* A guest's MSI-X vectors, each an eventfd of its hypervisor's. */
+/* A guest's interrupt vectors, each an eventfd of its hypervisor's. */
 #ifndef HOST_VFIO_VECTORS_H
 #define HOST_VFIO_VECTORS_H
 
