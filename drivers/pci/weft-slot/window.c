@@ -17,6 +17,8 @@
 /* Gathers the ranges of many I/Os into one zap and one TLB flush. */
 #define RETIRE_DELAY_MS 10
 
+#define FAULT_AROUND_PAGES 128
+
 static struct workqueue_struct *slot_window_wq;
 
 /* A place in the table, which spares a walk the look-up of each leaf. */
@@ -200,27 +202,47 @@ static void window_zap(struct slot_window *win, pgoff_t first, pgoff_t end)
 			    PFN_PHYS(end - first), true);
 }
 
-/* Frees the retired ranges that adjoin from @first on, and returns their end. */
-static pgoff_t window_free_ranges(struct cursor *cur, pgoff_t first)
+static pgoff_t range_end(struct cursor *cur, pgoff_t index)
 {
-	pgoff_t end = first;
+	while (!(entry_read(cur, index++) & ENTRY_LAST))
+		;
+	return index;
+}
 
-	while (entry_read(cur, end) & ENTRY_RETIRED)
-		while (!(entry_read(cur, end++) & ENTRY_LAST))
-			;
-	window_zap(cur->win, first, end);
+static void window_free_range(struct cursor *cur, pgoff_t first)
+{
+	pgoff_t end = range_end(cur, first);
 
 	for (pgoff_t index = first; index < end; index++) {
 		unsigned long entry = entry_read(cur, index);
 
 		entry_write(cur, index, 0);
 		put_page(entry_page(entry));
-		if (entry & ENTRY_LAST)
-			free_iova(&cur->win->iovad, index);
 		if (!(index % LEAF_ENTRIES))
 			cond_resched();
 	}
-	return end;
+	free_iova(&cur->win->iovad, first);
+}
+
+/*
+ * Frees the retired ranges that start in the leaf at @base. One zap serves all:
+ * the live pages between them fault in again for less than a TLB flush each.
+ */
+static void window_sweep_leaf(struct cursor *cur, pgoff_t base)
+{
+	DECLARE_BITMAP(retired, LEAF_ENTRIES) = {};
+	unsigned long i;
+
+	for (i = 0; i < LEAF_ENTRIES; i++)
+		if (entry_read(cur, base + i) & ENTRY_RETIRED)
+			__set_bit(i, retired);
+	if (bitmap_empty(retired, LEAF_ENTRIES))
+		return;
+
+	window_zap(cur->win, base + find_first_bit(retired, LEAF_ENTRIES),
+		   range_end(cur, base + find_last_bit(retired, LEAF_ENTRIES)));
+	for_each_set_bit(i, retired, LEAF_ENTRIES)
+		window_free_range(cur, base + i);
 }
 
 static void window_work(struct work_struct *work)
@@ -238,19 +260,10 @@ static void window_work(struct work_struct *work)
 	}
 
 	xa_for_each_marked(&win->leaves, leaf_index, leaf, LEAF_HAS_RETIRED) {
-		pgoff_t index = leaf_index * LEAF_ENTRIES;
-		pgoff_t end = index + LEAF_ENTRIES;
-
 		xa_lock_irq(&win->leaves);
 		__xa_clear_mark(&win->leaves, leaf_index, LEAF_HAS_RETIRED);
 		xa_unlock_irq(&win->leaves);
-
-		while (index < end) {
-			if (entry_read(&cur, index) & ENTRY_RETIRED)
-				index = window_free_ranges(&cur, index);
-			else
-				index++;
-		}
+		window_sweep_leaf(&cur, leaf_index * LEAF_ENTRIES);
 	}
 }
 
@@ -297,36 +310,24 @@ static int window_set_pte(pte_t *ptep, unsigned long address, void *data)
 	return 0;
 }
 
-/* Whether the bus page @index and the next are live parts of one range. */
-static bool window_continues(struct cursor *cur, pgoff_t index)
-{
-	return (entry_read(cur, index) & (ENTRY_LIVE | ENTRY_LAST)) ==
-		       ENTRY_LIVE &&
-	       (entry_read(cur, index + 1) & ENTRY_LIVE);
-}
-
 /*
- * Maps all of the faulting range that lies in one leaf. vmf_insert_pfn() would
- * search the resource tree for each page's memory type, which costs about as
- * much as the fault that it saves; these pages are all ordinary RAM.
+ * Maps the live pages near the one that faulted, of whichever range: a network
+ * driver maps each page of a packet by itself. vmf_insert_pfn() would search the
+ * resource tree for each page's memory type, which costs about as much as the
+ * fault that it saves; these pages are all ordinary RAM.
  */
 static int window_map_around(struct slot_window *win, struct vm_fault *vmf)
 {
 	struct vm_area_struct *vma = vmf->vma;
 	struct fault_around fault = { .cur.win = win, .vma = vma };
-	pgoff_t leaf_start = round_down(vmf->pgoff, LEAF_ENTRIES);
-	pgoff_t low = max(leaf_start, vma->vm_pgoff);
-	pgoff_t high =
-		min(leaf_start + LEAF_ENTRIES, vma->vm_pgoff + vma_pages(vma));
-	pgoff_t first = vmf->pgoff, last = vmf->pgoff;
+	pgoff_t start = round_down(vmf->pgoff, FAULT_AROUND_PAGES);
+	pgoff_t first = max(start, vma->vm_pgoff);
+	pgoff_t end =
+		min(start + FAULT_AROUND_PAGES, vma->vm_pgoff + vma_pages(vma));
 
-	while (first > low && window_continues(&fault.cur, first - 1))
-		first--;
-	while (last + 1 < high && window_continues(&fault.cur, last))
-		last++;
 	return apply_to_page_range(
 		vma->vm_mm, vma->vm_start + PFN_PHYS(first - vma->vm_pgoff),
-		PFN_PHYS(last + 1 - first), window_set_pte, &fault);
+		PFN_PHYS(end - first), window_set_pte, &fault);
 }
 
 static bool window_allows(struct slot_window *win, struct vm_fault *vmf)
