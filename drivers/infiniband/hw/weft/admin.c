@@ -12,6 +12,8 @@
 #define ADMIN_SIZE (WEFT_ADMIN_DEPTH * sizeof(struct weft_cmd))
 /* How often a waiter looks whether the card is still there. */
 #define CHECK_INTERVAL (HZ / 10)
+/* Most commands are done in less time than it takes to sleep and be woken. */
+#define POLL_NS (200 * NSEC_PER_USEC)
 
 static unsigned int cmd_timeout_ms = 10000;
 module_param(cmd_timeout_ms, uint, 0644);
@@ -117,7 +119,12 @@ static bool is_done(const struct weft_cmd *slot, u32 n)
 static bool wait_for_card(struct weft_dev *dev, const struct weft_cmd *slot,
 			  u32 n)
 {
+	u64 poll_end = ktime_get_ns() + POLL_NS;
 	unsigned long start = jiffies;
+
+	while (!is_done(slot, n) && !need_resched() &&
+	       ktime_get_ns() < poll_end)
+		cpu_relax();
 
 	while (!wait_event_timeout(dev->admin.wait,
 				   is_done(slot, n) || weft_is_failing(dev),
