@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Iterator
 
 from bench import Peer, Work
-from support.paths import TOP
+from support.paths import BUILD, TOP
 
 FORMAT_VERSION = 1
 Result = dict[str, Any]
@@ -131,6 +131,7 @@ def main() -> None:
         return
 
     prepare()
+    os.environ["PATH"] = f"{BUILD}/bin:{os.environ['PATH']}"
     results = []
     for in_guest, runner in ((True, run_in_guest), (False, run_here)):
         chosen = [name for name in names

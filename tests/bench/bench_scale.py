@@ -6,11 +6,10 @@ import re
 import tempfile
 import time
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Iterator, NamedTuple, Optional
 
 from bench import Peer, Work
 from support.discovery import Subnet
-from support.paths import BUILD
 from support.process import run
 from support.sim import Sim
 
@@ -26,12 +25,18 @@ class Cost(NamedTuple):
     """Of the simulator's process."""
     load: float  # seconds from its start to its prompt
     cpu: float  # seconds, from then on
+    kernel: float  # the part of that in system calls and scheduling
     memory: float  # its peak, in MiB
     ports: int
 
 
 def cpu_seconds(pid: int) -> float:
     return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def kernel_seconds(pid: int) -> float:
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return int(fields[12]) / os.sysconf("SC_CLK_TCK")
 
 
 def peak_mib(pid: int) -> float:
@@ -44,13 +49,15 @@ def measure(path: Path, *options: object, ibsim: bool = False,
     start = time.monotonic()
     with Sim(path, *options, ibsim=ibsim) as sim:
         load, loaded = time.monotonic() - start, cpu_seconds(sim.pid)
+        in_kernel = kernel_seconds(sim.pid)
         seat = sim.at("host0")
         if manage:
             seat.start_sm("-R", "ftree", wait=False).wait_log(
                 "SUBNET UP", timeout=PATIENCE)
         found = Subnet(seat.run("ibnetdiscover", timeout=PATIENCE))
         assert found.rates == Subnet(path.read_text()).rates
-        return Cost(load, cpu_seconds(sim.pid) - loaded, peak_mib(sim.pid),
+        return Cost(load, cpu_seconds(sim.pid) - loaded,
+                    kernel_seconds(sim.pid) - in_kernel, peak_mib(sim.pid),
                     len(found.peer))
 
 
@@ -61,7 +68,7 @@ def write_shape(shape: str, directory: str) -> Path:
 
 
 def work(title: str, unit: str, ours: float, peer: str, theirs: float,
-         at_most: float) -> Work:
+         at_most: Optional[float] = None) -> Work:
     """One run gives several figures, so they are measured beforehand."""
     return Work(title, unit, lambda: ours,
                 [Peer(peer, lambda: theirs, at_most=at_most)], rounds=1)
@@ -73,6 +80,10 @@ def beside_ibsim(path: Path) -> Iterator[Work]:
                theirs.load, 0.1)
     yield work(f"{LARGE}: CPU to serve opensm and ibnetdiscover", "s",
                ours.cpu, "ibsim", theirs.cpu, 0.5)
+    yield work(f"{LARGE}: of that, in the kernel", "s", ours.kernel, "ibsim",
+               theirs.kernel)
+    yield work(f"{LARGE}: of that, in the simulator", "s",
+               ours.cpu - ours.kernel, "ibsim", theirs.cpu - theirs.kernel)
     yield work(f"{LARGE}: peak memory", "MiB", ours.memory, "ibsim",
                theirs.memory, 1)
 
@@ -90,7 +101,6 @@ def in_proportion(large: Path, largest: Path) -> Iterator[Work]:
 
 
 def works() -> Iterator[Work]:
-    os.environ["PATH"] = f"{BUILD}/bin:{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as directory:
         large = write_shape(LARGE, directory)
         yield from beside_ibsim(large)
