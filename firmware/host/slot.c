@@ -4,6 +4,8 @@
 
 #include "host/version.h"
 
+#define NAP_NS (100 * NSEC_PER_USEC)
+
 static bool slot_poll(struct loop_poller *poller)
 {
 	struct slot *slot = container_of(poller, struct slot, poller);
@@ -21,6 +23,7 @@ static bool slot_sleep(struct loop_poller *poller)
 
 int slot_insert_card(struct slot *slot, struct host *host, struct node *node)
 {
+	slot->bus.nap_ns = host->loop.spin_ns ? 0 : NAP_NS;
 	slot->hca = hca_create(node, &slot->bus, WEFT_VERSION_CODE);
 	if (!slot->hca)
 		return -ENOMEM;

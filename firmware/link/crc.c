@@ -166,7 +166,7 @@ static __wide_clmul __m512i fold_block(__m512i block, __m128i by, __m512i onto)
 /* The same for four blocks or more, a block to an instruction. */
 static __wide_clmul u16 vcrc_by_blocks(const u8 *data, size_t len)
 {
-	__m512i a = block_at(data, 0) ^ (__m512i){ VCRC_SEED };
+	__m512i a = block_at(data, 0) ^ (__m512i) { VCRC_SEED };
 	__m512i b = block_at(data, 1);
 	__m512i c = block_at(data, 2);
 	__m512i d = block_at(data, 3);

@@ -20,6 +20,11 @@ static u32 read_consumer(struct tp_cq *cq)
 	return cq->consumer;
 }
 
+u32 tp_cq_unread(struct tp_cq *cq)
+{
+	return cq->producer - read_consumer(cq);
+}
+
 static u32 read_arm(const struct tp_cq *cq)
 {
 	const struct weft_cq_record *record = cq->mem.record;
@@ -41,8 +46,8 @@ bool tp_cq_write(struct tp_cq *cq, const struct weft_cqe *cqe)
 
 	if (unlikely(cq->overrun))
 		return false;
-	if (cq->producer - cq->consumer >= depth &&
-	    cq->producer - read_consumer(cq) >= depth && !cq->ignore_overrun) {
+	if (cq->producer - cq->consumer >= depth && tp_cq_unread(cq) >= depth &&
+	    !cq->ignore_overrun) {
 		cq->overrun = true;
 		tp_event(cq->engine, WEFT_EVENT_CQ_OVERRUN, cq->number);
 		return false;
@@ -83,8 +88,7 @@ static void moderation_expired(struct timer *timer)
 /* Whether the ring holds an entry that @arm asks for, and no event told of. */
 static bool holds_wanted(struct tp_cq *cq, u32 arm)
 {
-	u32 held = min(cq->producer - read_consumer(cq),
-		       cq->producer - cq->event_producer);
+	u32 held = min(tp_cq_unread(cq), cq->producer - cq->event_producer);
 
 	if (arm & WEFT_ARM_SOLICITED)
 		return cq->producer - cq->solicited_end < held;

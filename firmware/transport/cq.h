@@ -41,4 +41,7 @@ int tp_cq_moderate(struct tp_engine *engine, u32 number,
 /* Gives @cqe its time and stamp, and writes it. False after an overrun. */
 bool tp_cq_write(struct tp_cq *cq, const struct weft_cqe *cqe);
 
+/* Entries that the host has not taken yet. */
+u32 tp_cq_unread(struct tp_cq *cq);
+
 #endif /* TRANSPORT_CQ_H */

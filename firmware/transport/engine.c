@@ -6,9 +6,13 @@
 #include <weft/doorbell.h>
 
 #include "transport/eec.h"
+#include "transport/sq.h"
 
 /* Few, so that bulk transfers keep new work waiting only briefly. */
 #define BACKLOG_TURNS 2
+
+#define STREAM_PACKETS 4
+#define STREAM_UNREAD 16
 
 /* If new work has sent more than that, the backlog may send as much. */
 static void run_backlog(struct task *task)
@@ -66,14 +70,24 @@ void tp_context_init(struct tp_context *context, bool privileged)
 	context->privileged = privileged;
 }
 
+/* Whether the host posts large messages without waiting for the earlier ones. */
+static bool is_streaming(struct tp_qp *qp)
+{
+	return tp_sq_sent(qp, qp->sq.started - 1)->nr_psns >= STREAM_PACKETS &&
+	       tp_cq_unread(qp->send_cq) >= STREAM_UNREAD;
+}
+
 void tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
 		 u32 number)
 {
 	if (likely(kind == WEFT_DOORBELL_QP)) {
 		struct tp_qp *qp = table_get(&engine->qps, number);
 
-		if (qp && qp->context == context)
-			tp_qp_doorbell(qp);
+		if (!qp || qp->context != context)
+			return;
+		if (is_streaming(qp))
+			engine->streaming = true;
+		tp_qp_doorbell(qp);
 	} else if (kind == WEFT_DOORBELL_CQ) {
 		struct tp_cq *cq = table_get(&engine->cqs, number);
 

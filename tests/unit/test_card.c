@@ -105,7 +105,7 @@ static void an_entry_that_changes_under_way_fails(void **state)
 	struct weft_sge *sge;
 
 	pair_start(WEFT_QPT_RC);
-	pair_post(&a, pair_wqe(&a, WEFT_OP_READ), 5000);
+	pair_post(&a, pair_wqe(&a, WEFT_OP_READ), PAIR_MEMORY);
 	rig_turn();
 	sge = (void *)(a.qp.send_ring + sizeof(struct weft_send_wqe));
 	sge->length = cpu_to_le32(10);
@@ -296,6 +296,32 @@ static void a_card_holds_65536_qps_cqs_and_keys(void **state)
 	pair_expect(&a, WEFT_WC_SUCCESS);
 }
 
+static void post_writes(int count, u32 length)
+{
+	while (count--) {
+		pair_post(&a, pair_wqe(&a, WEFT_OP_WRITE), length);
+		rig_turn();
+	}
+}
+
+static void a_stream_is_not_asked_to_kick(void **state)
+{
+	pair_start(WEFT_QPT_RC);
+	a.host->bus.nap_ns = NSEC_PER_MSEC;
+
+	post_writes(32, 8);
+	assert_true(hca_sleep(a.host->hca));
+	assert_int_not_equal(a.host->user.page->asleep, 0);
+
+	post_writes(2, 4 * IBA_MAX_MTU);
+	assert_true(hca_sleep(a.host->hca));
+	assert_int_equal(a.host->user.page->asleep, 0);
+
+	sched_run(&bed.sched, bed.sched.now + NSEC_PER_MSEC);
+	assert_true(hca_sleep(a.host->hca));
+	assert_int_not_equal(a.host->user.page->asleep, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -315,6 +341,7 @@ int main(void)
 		RIG_TEST(a_resize_keeps_the_entries),
 		RIG_TEST(a_full_event_queue_loses_nothing),
 		RIG_TEST(an_srq_reports_its_limit_and_returns_its_receives),
+		RIG_TEST(a_stream_is_not_asked_to_kick),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

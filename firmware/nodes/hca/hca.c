@@ -108,9 +108,24 @@ bool hca_poll(struct hca *hca)
 	return true;
 }
 
+/* That the loop is awake is enough: it polls the card next. */
+static void end_nap(struct timer *timer)
+{
+}
+
+/*
+ * A kick hands the poster's CPU to the card, for one request. So while the host
+ * streams, the card asks for no kick and looks again by itself.
+ */
 bool hca_sleep(struct hca *hca)
 {
-	return !hca->failure && hca_contexts_sleep(hca);
+	struct tp_engine *engine = &hca->engine;
+
+	if (engine->streaming && hca->bus->nap_ns)
+		timer_start(engine->sched, &hca->nap_timer, hca->bus->nap_ns);
+	engine->streaming = false;
+	return !hca->failure &&
+	       (timer_pending(&hca->nap_timer) || hca_contexts_sleep(hca));
 }
 
 struct hca *hca_create(struct node *node, struct hca_bus *bus, u32 version)
@@ -123,6 +138,7 @@ struct hca *hca_create(struct node *node, struct hca_bus *bus, u32 version)
 	hca->bus = bus;
 	hca->version = version;
 	list_init(&hca->awake);
+	timer_init(&hca->nap_timer, end_nap);
 
 	hca->engine.sched = node->env->sched;
 	hca->engine.bus = &bus->memory;
@@ -150,6 +166,7 @@ free_hca:
 void hca_destroy(struct hca *hca)
 {
 	stop(hca);
+	timer_stop(hca->engine.sched, &hca->nap_timer);
 	node_set_card(hca->node, NULL, NULL);
 	hca_ports_destroy(hca);
 	tp_engine_cleanup(&hca->engine);

@@ -15,6 +15,8 @@ struct hca_bus {
 	struct weft_regs *regs;
 	struct bus_memory memory;
 	void (*interrupt)(struct hca_bus *bus, unsigned int vector);
+	/* How long it may leave a busy host the CPU that they share, or 0 */
+	u64 nap_ns;
 };
 
 /* Takes over the upper half of @node. NULL if there is no memory. */
@@ -30,7 +32,7 @@ bool hca_poll(struct hca *hca);
 
 /*
  * Tells the host to kick from now on. If true, the card needs no hca_poll()
- * until a register is written. If false, work came in meanwhile.
+ * until a register is written or a timer fires. If false, work came in.
  */
 bool hca_sleep(struct hca *hca);
 
