@@ -249,5 +249,10 @@ bool weftdv_is_supported(struct ibv_device *device)
 
 static __attribute__((constructor)) void register_driver(void)
 {
-	verbs_register_driver(&driver);
+	if (verbs_slots_match())
+		verbs_register_driver(&driver);
+	else
+		fprintf(stderr,
+			"weft: the provider was built for rdma-core %d, and does not fit this libibverbs\n",
+			RDMA_CORE_VERSION);
 }
