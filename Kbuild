@@ -9,11 +9,16 @@ export CONFIG_WEFT_SLOT_KUNIT_TEST := $(filter y,$(CONFIG_KUNIT))
 
 subdir-ccflags-y += -I$(src)/include -I$(src)/include/uapi
 subdir-ccflags-y += -I$(src)/drivers/infiniband
+subdir-ccflags-y += -I$(src)/drivers/compat -I$(obj)
 subdir-ccflags-$(CONFIG_INFINIBAND_WEFT_KUNIT_TEST) += \
 	-DCONFIG_INFINIBAND_WEFT_KUNIT_TEST=1
 subdir-ccflags-$(CONFIG_WEFT_SLOT_KUNIT_TEST) += \
 	-DCONFIG_WEFT_SLOT_KUNIT_TEST=1
 
-obj-m += $(patsubst $(src)/%Kbuild,%, \
+weft-dirs := $(patsubst $(src)/%Kbuild,%, \
 	$(wildcard $(src)/drivers/infiniband/hw/*/Kbuild \
 		   $(src)/drivers/pci/*/Kbuild))
+obj-m += $(weft-dirs)
+
+include $(src)/drivers/compat/probes.mk
+$(weft-dirs:%/=$(obj)/%): $(obj)/weft_probes.h

@@ -182,7 +182,7 @@ ifeq ($(KERNEL),host)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 endif
 MODULES := $(B)/modules/$(KERNEL)
-MODULE_SRC := $(wildcard Kbuild include drivers/infiniband drivers/pci)
+MODULE_SRC := Kbuild include drivers/compat drivers/infiniband drivers/pci
 
 modules:
 	$(Q)mkdir -p $(MODULES)/src/drivers

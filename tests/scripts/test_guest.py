@@ -58,7 +58,7 @@ def test_timeout_ends_the_guest():
     (["ibstat"], "a command goes after --"),
     (["--attach"], "--attach needs a value"),
     (["--timeout", "soon"], "needs a number"),
-    (["--kernel", "newest"], "unknown kernel 'newest'"),
+    (["--kernel", "oldest"], "unknown kernel 'oldest'"),
     (["--topology", "ring:0"], "ring:0"),
 ])
 def test_bad_option_gets_one_line(arguments, cause):

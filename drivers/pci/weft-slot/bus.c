@@ -38,8 +38,8 @@ static struct pci_host_bridge *alloc_bridge(struct weft_slot *slot, int domain)
 	sysdata = pci_host_bridge_priv(bridge);
 	sysdata->pci.domain = domain;
 	sysdata->pci.node = NUMA_NO_NODE;
-	sysdata->bus_numbers =
-		DEFINE_RES_NAMED(0, 1, WEFT_SLOT_NAME, IORESOURCE_BUS);
+	sysdata->bus_numbers.name = WEFT_SLOT_NAME;
+	sysdata->bus_numbers.flags = IORESOURCE_BUS; /* from 0 to 0 */
 	sysdata->slot = slot;
 
 	/* No parent: tools such as hwloc skip all below /sys/devices/virtual. */

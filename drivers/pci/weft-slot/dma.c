@@ -64,14 +64,15 @@ static bool copies_back(enum dma_data_direction dir, unsigned long attrs)
 	return dir != DMA_TO_DEVICE && !(attrs & DMA_ATTR_SKIP_CPU_SYNC);
 }
 
-static dma_addr_t slot_map_page(struct device *dev, struct page *page,
-				unsigned long offset, size_t size,
+static dma_addr_t slot_map_page(struct device *dev, WEFT_DMA_START, size_t size,
 				enum dma_data_direction dir,
 				unsigned long attrs)
 {
-	phys_addr_t phys = page_to_phys(page) + offset;
 	struct slot_bounce *pool = dev_pool(dev);
+	phys_addr_t phys = weft_dma_start();
 
+	if (attrs & DMA_ATTR_MMIO)
+		return DMA_MAPPING_ERROR;
 	if (!can_map_directly(phys, size))
 		return slot_bounce_map(pool, phys, size, false);
 	return map_directly(pool->win, pfn_to_page(PHYS_PFN(phys)), size,
@@ -312,8 +313,7 @@ static const struct dma_map_ops slot_dma_ops = {
 	.alloc = slot_alloc,
 	.free = slot_free,
 	.mmap = slot_mmap,
-	.map_page = slot_map_page,
-	.unmap_page = slot_unmap_page,
+	WEFT_DMA_MAP_OPS(slot_map_page, slot_unmap_page),
 	.map_sg = slot_map_sg,
 	.unmap_sg = slot_unmap_sg,
 	.sync_single_for_cpu = slot_sync_for_cpu,

@@ -71,7 +71,7 @@ int slot_msi_create(struct slot_msi *msi, int pci_domain)
 	msi->fwnode = irq_domain_alloc_named_id_fwnode("WEFT-MSI", pci_domain);
 	if (!msi->fwnode)
 		return -ENOMEM;
-	msi->domain = pci_msi_create_irq_domain(msi->fwnode, &msi->info, NULL);
+	msi->domain = weft_msi_create_domain(msi->fwnode, &msi->info);
 	if (!msi->domain) {
 		irq_domain_free_fwnode(msi->fwnode);
 		return -ENOMEM;

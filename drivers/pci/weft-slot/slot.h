@@ -11,10 +11,11 @@
 #include <linux/weft_slot.h>
 
 #include "bounce.h"
+#include "compat.h"
 
 #if !defined(CONFIG_X86_64)
 #error "The local slot is for x86-64 only."
-#elif !defined(CONFIG_ARCH_HAS_DMA_OPS)
+#elif !defined(HAVE_DMA_OPS)
 #error "Without CONFIG_ARCH_HAS_DMA_OPS the slot cannot confine a card's DMA."
 #endif
 

@@ -3,6 +3,7 @@
 #include <linux/dma-mapping.h>
 #include <linux/mm.h>
 
+#include "compat.h"
 #include "window.h"
 
 /* An entry of the table is a page's physical address with these flags. */

@@ -94,9 +94,9 @@ static int put_on_card(struct weft_dev *dev, struct weft_cq *cq, u32 flags,
 
 static int weft_create_cq(struct ib_cq *ibcq,
 			  const struct ib_cq_init_attr *attr,
-			  struct uverbs_attr_bundle *attrs)
+			  WEFT_CREATE_CQ_ATTRS)
 {
-	struct ib_udata *udata = attrs ? &attrs->driver_udata : NULL;
+	struct ib_udata *udata = weft_create_cq_udata();
 	struct weft_dev *dev = to_weft_dev(ibcq->device);
 	struct weft_ring_needs needs = cq_needs(dev, attr->cqe);
 	struct weft_cq *cq = to_weft_cq(ibcq);
@@ -153,7 +153,7 @@ static int weft_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	return 0;
 }
 
-static int weft_resize_cq(struct ib_cq *ibcq, int entries,
+static int weft_resize_cq(struct ib_cq *ibcq, WEFT_RESIZE_CQ_ENTRIES,
 			  struct ib_udata *udata)
 {
 	struct weft_dev *dev = to_weft_dev(ibcq->device);

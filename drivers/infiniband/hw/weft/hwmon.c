@@ -54,7 +54,7 @@ static const struct hwmon_ops weft_hwmon_ops = {
 	.read = weft_hwmon_read,
 };
 
-static const struct hwmon_channel_info *const weft_hwmon_channels[] = {
+static const struct hwmon_channel_info *weft_hwmon_channels[] = {
 	HWMON_CHANNEL_INFO(temp, HWMON_T_INPUT | HWMON_T_MAX | HWMON_T_CRIT |
 					 HWMON_T_MAX_ALARM |
 					 HWMON_T_CRIT_ALARM),

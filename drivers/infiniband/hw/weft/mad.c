@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Carries MADs between the RDMA core's MAD layer and the agents. */
-#include <linux/timekeeping.h>
+#include <linux/ktime.h>
 
 #include "port.h"
 

@@ -12,7 +12,8 @@ static void deliver(struct weft_qp *qp, enum ib_event_type type)
 		.event = type,
 	};
 
-	ibqp->event_handler(&event, ibqp->qp_context);
+	if (ibqp->event_handler)
+		ibqp->event_handler(&event, ibqp->qp_context);
 }
 
 void weft_qp_event(struct weft_dev *dev, u32 number, enum ib_event_type type)

@@ -55,7 +55,8 @@ static int weft_fill_cq(struct sk_buff *msg, struct ib_cq *ibcq)
 	return put_details(msg, details, ARRAY_SIZE(details));
 }
 
-static int weft_fill_srq(struct sk_buff *msg, struct ib_srq *ibsrq)
+static int __maybe_unused weft_fill_srq(struct sk_buff *msg,
+					struct ib_srq *ibsrq)
 {
 	struct weft_srq *srq = to_weft_srq(ibsrq);
 	const struct detail details[] = {
@@ -83,5 +84,5 @@ const struct ib_device_ops weft_restrack_ops = {
 	.fill_res_cq_entry = weft_fill_cq,
 	.fill_res_mr_entry = weft_fill_mr,
 	.fill_res_qp_entry = weft_fill_qp,
-	.fill_res_srq_entry = weft_fill_srq,
+	WEFT_FILL_RES_SRQ_OP(weft_fill_srq)
 };

@@ -26,7 +26,7 @@ TRACE_EVENT(weft_cmd,
 			 __field(u16, opcode)
 			 __field(u32, number)
 			 __field(int, err)),
-	TP_fast_assign(__assign_str(card);
+	TP_fast_assign(weft_assign_str(card, pci_name(dev->pdev));
 		       __entry->opcode = opcode;
 		       __entry->number = number;
 		       __entry->err = err;),
@@ -40,7 +40,7 @@ TRACE_EVENT(weft_event,
 	TP_STRUCT__entry(__string(card, pci_name(dev->pdev))
 			 __field(u8, type)
 			 __field(u32, number)),
-	TP_fast_assign(__assign_str(card);
+	TP_fast_assign(weft_assign_str(card, pci_name(dev->pdev));
 		       __entry->type = type;
 		       __entry->number = number;),
 	TP_printk("%s type=%#x number=%u", __get_str(card), __entry->type,
@@ -54,7 +54,7 @@ TRACE_EVENT(weft_doorbell,
 			 __field(u8, kind)
 			 __field(u32, number)
 			 __field(bool, kick)),
-	TP_fast_assign(__assign_str(card);
+	TP_fast_assign(weft_assign_str(card, pci_name(dev->pdev));
 		       __entry->kind = FIELD_GET(WEFT_DOORBELL_KIND, bell);
 		       __entry->number = FIELD_GET(WEFT_DOORBELL_NUMBER, bell);
 		       __entry->kick = kick;),
@@ -73,7 +73,7 @@ TRACE_EVENT(weft_modify_qp,
 			 __field(u8, to)
 			 __field(int, mask)
 			 __field(int, err)),
-	TP_fast_assign(__assign_str(card);
+	TP_fast_assign(weft_assign_str(card, WEFT_QP_CARD(qp));
 		       __entry->qpn = qp->ibqp.qp_num;
 		       __entry->from = from;
 		       __entry->to = to;
@@ -92,7 +92,7 @@ TRACE_EVENT(weft_post_send,
 			 __field(u32, position)
 			 __field(u32, opcode)
 			 __field(u32, length)),
-	TP_fast_assign(__assign_str(card);
+	TP_fast_assign(weft_assign_str(card, WEFT_QP_CARD(qp));
 		       __entry->qpn = qp->ibqp.qp_num;
 		       __entry->position = qp->sq.head;
 		       __entry->opcode = wr->opcode;
@@ -109,7 +109,7 @@ TRACE_EVENT(weft_post_recv,
 			 __field(u32, qpn)
 			 __field(u32, position)
 			 __field(u32, length)),
-	TP_fast_assign(__assign_str(card);
+	TP_fast_assign(weft_assign_str(card, WEFT_QP_CARD(qp));
 		       __entry->qpn = qp->ibqp.qp_num;
 		       __entry->position = qp->rq.head;
 		       __entry->length = length;),
@@ -125,7 +125,7 @@ TRACE_EVENT(weft_completion,
 			 __field(u32, opcode)
 			 __field(u32, status)
 			 __field(u32, length)),
-	TP_fast_assign(__assign_str(card);
+	TP_fast_assign(weft_assign_str(card, pci_name(dev->pdev));
 		       __entry->qpn = wc->qp->qp_num;
 		       __entry->opcode = wc->opcode;
 		       __entry->status = wc->status;
@@ -140,8 +140,8 @@ TRACE_EVENT(weft_dead,
 	TP_ARGS(dev, why),
 	TP_STRUCT__entry(__string(card, pci_name(dev->pdev))
 			 __string(why, why)),
-	TP_fast_assign(__assign_str(card);
-		       __assign_str(why);),
+	TP_fast_assign(weft_assign_str(card, pci_name(dev->pdev));
+		       weft_assign_str(why, why);),
 	TP_printk("%s %s", __get_str(card), __get_str(why))
 );
 
