@@ -26,9 +26,11 @@ usage()
 }
 
 # build TARGET...: at low priority, since a starved guest misses its deadlines.
+# Two runs of make in one tree would spoil each other's files, so they queue.
 build()
 {
-	step "building $*" nice -n 19 make -C "$top" -j"$(nproc)" "$@"
+	step "building $*" flock "$top/Makefile" \
+		nice -n 19 make -C "$top" -j"$(nproc)" "$@"
 }
 
 # step WHAT COMMAND...: runs a long command, with a sign of life every
