@@ -14,6 +14,9 @@ from support.opensm import Opensm
 from support.port import Port, run_pair, weft_ports
 from support.process import DEADLINE, Process, run, wait_until
 
+# Why a test that sends SIGSTOP to the firmware is for the local slot
+STOPS_THE_FIRMWARE = "a guest waits for a stopped firmware that is outside it"
+
 
 @dataclass
 class Plan:

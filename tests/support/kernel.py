@@ -10,7 +10,8 @@ from typing import Iterable
 from support.process import run
 
 DEBUG = os.environ.get("WEFT_KERNEL") == "debug"
-MODULES = ("ib_weft", "weft_slot")
+LOCAL_SLOT = os.environ.get("WEFT_SLOT", "local") == "local"
+MODULES = ("ib_weft", "weft_slot") if LOCAL_SLOT else ("ib_weft",)
 
 _WARNING_LEVEL = 4
 # No test may expect one of these.

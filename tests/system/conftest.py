@@ -2,6 +2,8 @@
 """The system tests' frame: fabrics, kept between tests, and the kernel log."""
 
 import os
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -65,6 +67,12 @@ def pytest_collection_modifyitems(config, items):
     items.sort(key=place)
 
 
+def pytest_runtest_setup(item):
+    marker = item.get_closest_marker("local_slot")
+    if marker and not kernel.LOCAL_SLOT:
+        pytest.skip(f"for the local slot: {marker.args[0]}")
+
+
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_makereport(item, call):
     """A kernel warning fails the test, and a failure shows the logs."""
@@ -111,6 +119,16 @@ def fabric(request, start_fabric):
 def no_fabric():
     """Nothing is running; the test ends what it starts."""
     stage.clear()
+
+
+@pytest.fixture
+def firmware_path(tmp_path):
+    """Like tmp_path, but the firmware sees it even if it runs on the host."""
+    if kernel.LOCAL_SLOT:
+        yield tmp_path
+        return
+    with tempfile.TemporaryDirectory(dir=os.environ["WEFT_OUT"]) as folder:
+        yield Path(folder)
 
 
 @pytest.fixture

@@ -18,10 +18,12 @@ def misbehave(fabric, scenario, seed=0):
         env={"WEFT_PID": str(fabric.pid), "WEFT_SEED": str(seed)})
 
 
+@pytest.mark.local_slot("it tests that slot's DMA window")
 def test_only_mapped_memory_can_be_reached(fabric):
     misbehave(fabric, "reach")
 
 
+@pytest.mark.local_slot("it tests that slot's device file")
 def test_the_control_socket_and_the_slot_are_roots(fabric):
     nobody = ("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups")
     done = attempt(*nobody, "weft", "down",
@@ -38,6 +40,7 @@ def test_the_control_socket_and_the_slot_are_roots(fabric):
 @pytest.mark.disruptive
 @pytest.mark.timeout(120 * SEEDS)
 @pytest.mark.kernel_log("^infiniband weft_0", "^ib_weft 1b00", "^ib_mad")
+@pytest.mark.local_slot("it forges DMA through that slot's window")
 def test_nonsense_costs_one_card(fabric):
     for seed in range(SEEDS):
         for scenario in "forge", "scribble":

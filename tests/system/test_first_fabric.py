@@ -104,6 +104,7 @@ def test_missing_module_is_named(no_fabric, module):
     assert_refused(done, f"modprobe.* {module}")
 
 
+@pytest.mark.local_slot("only that slot needs root")
 def test_missing_rights_are_named(no_fabric):
     # The checkout may be in a home folder that others cannot enter.
     program = shutil.copy(shutil.which("weft"), "/run/weft-for-all")

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from support import ipoib, kernel
+from support.fabric import STOPS_THE_FIRMWARE
 from support.port import DEVICES, EXCHANGE_PORT, Traffic, weft_ports
 from support.process import Process, attempt, run, wait_until
 from support.storage import Setup, log_in_srp
@@ -118,6 +119,7 @@ def stop(fabric):
     wait_until(lambda: card_states(fabric)[1] == "disabled", "the news")
 
 
+@pytest.mark.local_slot(STOPS_THE_FIRMWARE)
 def test_a_short_stop_costs_nothing(fabric):
     with busy("churn") as program:
         for _ in range(10):
@@ -161,7 +163,8 @@ def test_the_host_takes_a_card_away_and_back(fabric):
 
     with survivor():
         run("rmmod", "ib_weft")
-    assert "in use" in attempt("rmmod", "weft_slot").stderr
+    if kernel.LOCAL_SLOT:
+        assert "in use" in attempt("rmmod", "weft_slot").stderr
     assert card_states(fabric) == ["disabled", "disabled"]
     fabric.managers.pop().kill()
     kernel.load_modules()
@@ -185,9 +188,10 @@ def test_the_firmware_is_killed_while_it_plugs(no_fabric):
 
 @pytest.mark.disruptive
 @pytest.mark.timeout(120 * ROUNDS)
-def test_the_firmware_is_killed_or_stopped(start_fabric, tmp_path):
+def test_the_firmware_is_killed_or_stopped(start_fabric, firmware_path):
     moments = random.Random(SEED)
-    image = tmp_path / "disk"
+    image = firmware_path / "disk"
+    blows = (kill, stop) if kernel.LOCAL_SLOT else (kill,)
 
     for number in range(ROUNDS):
         image.write_bytes(bytes(4 << 20))
@@ -195,7 +199,7 @@ def test_the_firmware_is_killed_or_stopped(start_fabric, tmp_path):
         fabric = start_fabric(TOPOLOGY.format(image), "a,b")
         with full_load(fabric):
             time.sleep(moments.random())
-            (kill, stop)[number % 2](fabric)
+            blows[number % len(blows)](fabric)
             if fabric.running:
                 run("weft", "down")
         wait_until(lambda: not fabric.running, "the firmware's end")

@@ -42,8 +42,8 @@ def setup(start_fabric):
 
 
 @pytest.fixture
-def serve(start_fabric, tmp_path):
-    def start(content=b"", file=tmp_path / "disk", mode=0o644, **plan):
+def serve(firmware_path, start_fabric):
+    def start(content=b"", file=firmware_path / "disk", mode=0o644, **plan):
         file.write_bytes(content)
         os.truncate(file, 32 * MIB)
         file.chmod(mode)
@@ -108,6 +108,7 @@ def test_a_file_system_survives_a_killed_firmware(serve, setup, tmp_path):
 
 
 @pytest.mark.kernel_log("critical space allocation error")
+@pytest.mark.local_slot("the firmware must see a mount of the guest's")
 def test_a_full_disk_fails_the_write_and_no_more(serve, setup, tmp_path):
     small = tmp_path / "small"
     small.mkdir()

@@ -7,6 +7,7 @@ import re
 import pytest
 
 from support import rxe
+from support.fabric import STOPS_THE_FIRMWARE
 from support.paths import TOP
 from support.port import Traffic
 from support.scenarios import check, huge_pages, play, scenarios_of
@@ -56,9 +57,16 @@ def test_the_manual_explains_each_difference_from_rxe(fabric):
     assert explained - set(different) == set()
 
 
+CARD_MARKS = {
+    "many_busy_qps": [pytest.mark.local_slot(STOPS_THE_FIRMWARE)],
+    "firmware_dies": [pytest.mark.local_slot(STOPS_THE_FIRMWARE),
+                      pytest.mark.disruptive],
+}
+
+
 @pytest.mark.parametrize("name", [
-    pytest.param(name, marks=pytest.mark.disruptive)
-    if name == "firmware_dies" else name for name in scenarios_of("card")])
+    pytest.param(name, marks=CARD_MARKS.get(name, []))
+    for name in scenarios_of("card")])
 @pytest.mark.kernel_log("card stopped")
 def test_card(fabric, name):
     check(play("card", fabric.hosts, "-s", name, "-t", 60,
