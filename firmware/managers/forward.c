@@ -255,6 +255,9 @@ u16 mgr_forwarder_inform(struct mgr_forwarder *forwarder, u8 mgmt_class,
 		find_subscriber(forwarder, mgmt_class, from);
 	struct mgr_filter filter, *known;
 
+	/* No Report could go to such a LID, and no file may hold it. */
+	if (!from->lid || from->lid >= IBA_LID_MULTICAST_BASE)
+		return IBA_STATUS_BAD_VALUE;
 	if (info->subscribe > 1 || mgr_filter_decode(&filter, info))
 		return IBA_STATUS_BAD_VALUE;
 	if (subscriber)

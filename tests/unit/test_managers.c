@@ -361,6 +361,11 @@ static void bad_subscriptions_are_denied(void **state)
 	assert_int_equal(inform(ALICE, lids(0xc000, 0xc001), 1),
 			 IBA_STATUS_BAD_VALUE);
 	assert_int_equal(inform(ALICE, lids(1, 2), 2), IBA_STATUS_BAD_VALUE);
+	assert_int_equal(inform(0, lids(1, 2), 1), IBA_STATUS_BAD_VALUE);
+	assert_int_equal(inform(IBA_LID_MULTICAST_BASE, lids(1, 2), 1),
+			 IBA_STATUS_BAD_VALUE);
+	assert_int_equal(inform(IBA_LID_PERMISSIVE, lids(1, 2), 1),
+			 IBA_STATUS_BAD_VALUE);
 	assert_int_equal(t.saves, 0);
 	assert_int_equal(inform(ALICE, lids(1, 2), 1), 0);
 	assert_int_equal(inform(BOB, lids(1, 2), 0), IBA_INFORM_NOT_FOUND);
