@@ -92,16 +92,15 @@ static void print_summary(json_t *summary)
 	}
 }
 
-static int report(const struct topology *topo, const struct cli_args *args)
+static int report(struct topology *topo, const struct cli_args *args)
 {
 	json_t *summary;
 
 	for (u32 i = 0; i < topo->num_notes; i++)
 		cli_warn("%s", topo->notes[i]);
-	if (cli_flag(args, "print")) {
-		topo_print(topo, stdout);
-		return 0;
-	}
+	if (cli_flag(args, "print"))
+		return topo_print(topo, stdout) ? cli_fail("%s", topo->error) :
+						  0;
 	summary = summarize(topo);
 	if (!summary || cli_flag(args, "json"))
 		return cli_print_json(summary);

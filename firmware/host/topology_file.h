@@ -17,7 +17,10 @@
  */
 int topo_load(struct topology *topo, const char *source);
 
-/* Writes as ibnetdiscover does, so that ibsim and topo_load() can read it. */
-void topo_print(const struct topology *topo, FILE *out);
+/*
+ * Writes as ibnetdiscover does, so that ibsim and topo_load() can read it; or
+ * fails, having written nothing.
+ */
+int topo_print(struct topology *topo, FILE *out);
 
 #endif /* HOST_TOPOLOGY_FILE_H */

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Writes a topology in ibnetdiscover's form. */
+#include "fabric/topology/build.h"
 #include "fabric/topology/rate.h"
 #include "host/topology_file.h"
 
@@ -34,7 +35,9 @@ static void print_extensions(const struct topo_node *node, FILE *out)
 	}
 	if (node->agents)
 		fputc('\n', out);
-	if (node->disk)
+	if (node->disk && strchr(node->disk, '"'))
+		fprintf(out, "#weft: disk=%s\n", node->disk);
+	else if (node->disk)
 		fprintf(out, "#weft: disk=\"%s\"\n", node->disk);
 }
 
@@ -89,9 +92,28 @@ static void print_node(const struct topology *topo, u32 index, FILE *out)
 		print_port(topo, index, port, out);
 }
 
-void topo_print(const struct topology *topo, FILE *out)
+/* The format has no escapes: a path is in quotes, or else one word. */
+static bool is_printable(const char *path)
 {
+	struct span rest = span_of(path);
+
+	if (strpbrk(path, "\r\n"))
+		return false;
+	return !strchr(path, '"') ||
+	       span_len(scan_token(&rest)) == strlen(path);
+}
+
+int topo_print(struct topology *topo, FILE *out)
+{
+	for (u32 i = 0; i < topo->num_nodes; i++)
+		if (topo->nodes[i].disk && !is_printable(topo->nodes[i].disk))
+			return topo_fail(
+				topo, -EINVAL,
+				"%s: a topology cannot name a path with a line break, or with both a quote and a space",
+				topo->nodes[i].disk);
+
 	fprintf(out, "#weft: version=%u\n", TOPO_FORMAT_VERSION);
 	for (u32 i = 0; i < topo->num_nodes; i++)
 		print_node(topo, i, out);
+	return 0;
 }

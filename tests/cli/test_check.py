@@ -108,3 +108,21 @@ def test_limits_are_stated(weft, tmp_path):
 def test_names_cannot_drive_the_terminal(weft):
     error = refusal(weft, "-", input='Ca 1 "a"\n[1] "\33]0;x\a"[1]\n')
     assert r"\x1b]0;x\x07" in error
+
+
+def with_disk(folder, setting):
+    folder.mkdir()
+    (folder / "t").write_text(f'#weft: version=1 disk={setting}\nCa 1 "a"\n')
+    return folder / "t"
+
+
+def test_a_disk_with_a_quote_in_its_name_is_printed_readably(weft, tmp_path):
+    printed = weft("check", "--print", with_disk(tmp_path / "x", '3.5"')).stdout
+    assert f'disk={tmp_path}/x/3.5"\n' in printed
+    assert weft("check", "--print", "-", input=printed).stdout == printed
+
+
+@pytest.mark.parametrize("folder", ['3.5" disks', "two\nlines"])
+def test_a_disk_that_no_file_can_name_is_not_printed(weft, tmp_path, folder):
+    topology = with_disk(tmp_path / folder, "d.img")
+    assert "cannot name a path" in refusal(weft, "--print", topology)
