@@ -35,4 +35,30 @@ struct fuzz_input fuzz_chunk(struct fuzz_input *in);
 
 #define fuzz_pick(in, array) ((array)[fuzz_u8(in) % ARRAY_SIZE(array)])
 
+/*
+ * Many inputs are programs, whose steps are a byte of length and that many
+ * bytes. So a mutation in one step leaves the meaning of the others alone.
+ */
+bool fuzz_step(struct fuzz_input *in, struct fuzz_input *step);
+
+#define FUZZ_BYTES(...) ((const u8[]){ __VA_ARGS__ })
+#define FUZZ_STEP(...) sizeof(FUZZ_BYTES(__VA_ARGS__)), __VA_ARGS__
+#define FUZZ_SEED(...) \
+	fuzz_seed(FUZZ_BYTES(__VA_ARGS__), sizeof(FUZZ_BYTES(__VA_ARGS__)))
+
+/*
+ * Noise is refused at the first check. So a step builds something valid, and
+ * what is left of it is a list of changes to that: to bytes, or to whole fields,
+ * which get values at a boundary or those of fuzz_tempt().
+ */
+void fuzz_patch(struct fuzz_input *step, void *object, size_t size);
+/* Offers a key, an address or the like, until the input ends. */
+void fuzz_tempt(u64 value);
+
+/* One change for a seed: the byte at @offset becomes @value. */
+#define FUZZ_SET(offset, value) (((offset) >> 8) << 4), ((offset)&0xff), (value)
+
+/* A path in a folder that this process has to itself. To be freed. */
+char *fuzz_scratch(const char *name);
+
 #endif /* FUZZ_FUZZ_H */

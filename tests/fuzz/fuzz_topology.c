@@ -80,14 +80,14 @@ static void check_cables(const struct topology *topo)
 }
 
 /* What `weft check --print` writes is the same fabric again. */
-static void check_printed(const struct topology *topo)
+static void check_printed(struct topology *topo)
 {
 	struct topo_text text = { .name = "printed" };
 	struct topology again = {};
 	char *data;
 	FILE *out = open_memstream(&data, &text.len);
 
-	topo_print(topo, out);
+	fuzz_assert(!topo_print(topo, out));
 	fclose(out);
 	text.data = data;
 	if (topo_parse(&again, &text, NULL, NULL))

@@ -12,6 +12,9 @@ $(FUZZ)/%: override CC := $(FUZZ_CC)
 # Only the product's branches guide the search.
 $(FUZZ)/obj/firmware/% $(FUZZ)/obj/drivers/%: FUZZ_GUIDANCE := \
 	-fsanitize=fuzzer-no-link
+# These scan long tables, and to trace each comparison would take half the time.
+$(call objects,$(FUZZ),firmware/base/table.c firmware/managers/roster.c): \
+	FUZZ_GUIDANCE += -fno-sanitize-coverage=trace-cmp
 
 $(FUZZ)/libfuzz.a: $(call objects,$(FUZZ),$(FUZZ_SHARED_SRC))
 	$(call show,AR)
@@ -23,6 +26,12 @@ $(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/obj/tests/fuzz/fuzz_%.o \
 	$(call show,LD)
 	$(Q)$(LINK) $(SANITIZE) -fsanitize=fuzzer $(filter %.o,$^) \
 		$(filter %.a,$^) -lcmocka $(FIRMWARE_LIBS)
+
+# No archive would give up the requests and the commands: see the Makefile.
+$(FUZZ)/control $(FUZZ)/scenario: \
+	$(call objects,$(FUZZ),$(wildcard firmware/host/request_*.c))
+$(FUZZ)/scenario: $(call objects,$(FUZZ),$(addprefix firmware/cli/, \
+	change.c fault.c link.c node.c options.c output.c request.c scenario.c))
 
 .PHONY: fuzz
 fuzz: $(FUZZERS:%=$(FUZZ)/%)
