@@ -9,6 +9,7 @@ FUZZ_SHARED_SRC := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
 $(eval $(call flavour,$(FUZZ),$$(SANITIZE) $$(FUZZ_GUIDANCE)))
 
 $(FUZZ)/%: override CC := $(FUZZ_CC)
+$(FUZZ)/%: BASE_CFLAGS += -Wno-missing-field-initializers
 # Only the product's branches guide the search.
 $(FUZZ)/obj/firmware/% $(FUZZ)/obj/drivers/%: FUZZ_GUIDANCE := \
 	-fsanitize=fuzzer-no-link
