@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""The manual's examples that need cards, as they are printed."""
+
+import re
+
+import pytest
+
+from support import kernel
+from support.manual import example, follow
+from support.process import run
+
+
+@pytest.fixture
+def nothing_running(no_fabric):
+    kernel.load_modules()
+
+
+def test_the_weft_command(nothing_running, tmp_path):
+    output = follow(tmp_path, example("command.md", "sudo weft up"))
+
+    assert "links 2, up 2, active 2" in output
+
+
+def test_routers(nothing_running, tmp_path):
+    (tmp_path / "two.net").write_text(example("routers.md", "Hca"))
+    crossing = re.sub(
+        r"GID_OF_(.)", lambda name: "$(</sys/class/infiniband/weft_"
+        f"{'AB'.index(name[1])}/ports/1/gids/0)",
+        example("routers.md", "ucmatose"))
+
+    output = follow(tmp_path, example("routers.md", "weft up"), crossing)
+
+    assert "data transfers complete" in output
+
+
+def test_events(nothing_running, tmp_path):
+    *watch, cable, module = example("events.md", "weft manage").splitlines()
+    start = example("command.md", "sudo weft up").replace("sudo weft down", "")
+
+    follow(tmp_path, start, *(f"{line[:-1]} &>>log &" for line in watch),
+           "grep -q 'subscribed to subnet' log",
+           "grep -q 'subscribed to baseboard' log", cable, module,
+           "[ $(grep -cw 260 log) -ge 2 ]", XDG_STATE_HOME=str(tmp_path))
+
+    assert "90" in (tmp_path / "log").read_text().split(" 260")[-1]
+
+
+@pytest.mark.kernel_log("ib_srp", r"^sd \d", "^scsi ")
+def test_the_tca(nothing_running, tmp_path):
+    (tmp_path / "storage.net").write_text(example("tca.md", "#weft"))
+    # The guest has no udev to name the disk.
+    steps = example("tca.md", "truncate").replace(
+        "/dev/disk/by-id/scsi-SWeft*", "/dev/sd?")
+
+    follow(tmp_path, "modprobe sd_mod", steps, "rmmod ib_srp")
+
+    assert "ext4" in run("blkid", tmp_path / "array.img")
