@@ -9,6 +9,7 @@
 #include "host/control.h"
 #include "host/listener.h"
 #include "host/vfio/commands.h"
+#include "host/vfio/farewell.h"
 
 struct vfio_slot {
 	struct vfio_function function;
@@ -78,6 +79,7 @@ static void vfio_accept(struct loop_watch *watch, u32 events)
 		return;
 	/* One that says nothing must not keep the next out. */
 	hang_up(&vfio->caller);
+	vfio_heir_entrust(fd);
 	vfio->caller = vfio_channel_open(&vfio->function.slot.host->loop, fd,
 					 &channel_ops, vfio);
 }
@@ -112,6 +114,7 @@ static void vfio_destroy(struct slot *slot)
 	listener_close(&vfio->listener, &slot->host->loop);
 	hang_up(&vfio->caller);
 	hang_up(&vfio->owner);
+	vfio_heir_put();
 	vfio_function_cleanup(&vfio->function);
 	free(vfio);
 }
@@ -146,9 +149,12 @@ int vfio_slot_offer(struct host *host, struct node *node, const char *path,
 	err = vfio_function_init(&vfio->function, msi);
 	if (err)
 		goto free_slot;
-	err = listener_open(&vfio->listener, &host->loop);
+	err = vfio_heir_get();
 	if (err)
 		goto free_slot;
+	err = listener_open(&vfio->listener, &host->loop);
+	if (err)
+		goto put_heir;
 	err = slot_insert_card(slot, host, node);
 	if (err)
 		goto close_listener;
@@ -158,6 +164,8 @@ int vfio_slot_offer(struct host *host, struct node *node, const char *path,
 
 close_listener:
 	listener_close(&vfio->listener, &host->loop);
+put_heir:
+	vfio_heir_put();
 free_slot:
 	free(vfio);
 	return err;

@@ -7,6 +7,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import stat
 import struct
@@ -330,6 +331,29 @@ def test_clients_leave_nothing_behind(fabric, connect):
         assert holdings(fabric)[1] == 1
         guest.close()
         wait_until(lambda: holdings(fabric) == before, "the clean-up")
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_the_fabrics_end_resets_no_connection(folder, spawn, number):
+    fabric = spawn("weft", "up", "--vfio-user", folder)
+    fabric.wait_for("The fabric is up")
+    with contextlib.closing(Guest(folder / "weft_0")) as guest:
+        os.kill(fabric.pid, signal.SIGSTOP)
+        os.waitid(os.P_PID, fabric.pid, os.WSTOPPED)
+        # More than the fabric serves in the turn in which it is told to end.
+        guest.socket.sendall(vfu.message(vfu.RESET) * 100)
+        os.killpg(fabric.pid, number)
+        fabric.kill(signal.SIGCONT)
+
+        errors = []
+        for _ in range(100):
+            try:
+                guest.reply(vfu.RESET)
+            except OSError as error:
+                errors.append(error.errno)
+        assert set(errors) == {errno.ENODEV}
+        with pytest.raises(EOFError):
+            guest.reply(vfu.RESET)
 
 
 def test_status_says_what_a_card_waits_for(folder, connect, weft):

@@ -51,10 +51,7 @@ class Client:
 
     def reply(self, command: int) -> bytes:
         """Raises the server's error, or EOFError if it has hung up."""
-        try:
-            header = self._replies.read(HEADER.size)
-        except ConnectionResetError:
-            header = b""
+        header = self._replies.read(HEADER.size)
         if not header:
             raise EOFError
         number, echo, size, flags, error = HEADER.unpack(header)

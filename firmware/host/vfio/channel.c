@@ -6,6 +6,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "host/vfio/farewell.h"
+
 /* Commands that one client is served before the loop goes on. */
 #define TURN_COMMANDS 16
 
@@ -168,7 +170,7 @@ struct vfio_channel *vfio_channel_open(struct loop *loop, int fd,
 void vfio_channel_close(struct vfio_channel *channel)
 {
 	loop_del(channel->loop, &channel->watch);
-	close(channel->watch.fd);
+	vfio_farewell(channel->watch.fd);
 	close_fds(&channel->call);
 	free(channel);
 }
