@@ -268,8 +268,8 @@ u16 mgr_forwarder_inform(struct mgr_forwarder *forwarder, u8 mgmt_class,
 		return 0;
 	if (!info->subscribe && !known)
 		return IBA_INFORM_NOT_FOUND;
-	if (!mgr_limit_allows(&forwarder->changes, forwarder->port->sched->now,
-			      MGR_MAX_CHANGES, NSEC_PER_SEC))
+	if (!rate_limit_allows(&forwarder->changes, forwarder->port->sched->now,
+			       MGR_MAX_CHANGES, NSEC_PER_SEC))
 		return IBA_STATUS_BUSY;
 	return known ? cancel(subscriber, known) :
 		       subscribe(forwarder, mgmt_class, from, &filter);

@@ -45,7 +45,7 @@ struct mgr_forwarder {
 
 	struct list subscribers;
 	unsigned int nr_subscribers;
-	struct mgr_limit changes;
+	struct rate_limit changes;
 };
 
 void mgr_forwarder_init(struct mgr_forwarder *forwarder, struct mgr_port *port,

@@ -24,23 +24,13 @@ void mgr_port_init(struct mgr_port *port, const struct mgr_port_ops *ops,
 	list_init(&port->requests);
 }
 
-bool mgr_limit_allows(struct mgr_limit *limit, u64 now, u32 burst, u64 period)
-{
-	if (now >= limit->period_end)
-		*limit = (struct mgr_limit){ .period_end = now + period };
-	if (limit->used >= burst)
-		return false;
-	limit->used++;
-	return true;
-}
-
 void mgr_log(struct mgr_port *port, const char *fmt, ...)
 {
 	char line[512];
 	va_list ap;
 
-	if (!mgr_limit_allows(&port->log_limit, port->sched->now, MGR_LOG_BURST,
-			      MGR_LOG_SECONDS * NSEC_PER_SEC)) {
+	if (!rate_limit_allows(&port->log_limit, port->sched->now,
+			       MGR_LOG_BURST, MGR_LOG_SECONDS * NSEC_PER_SEC)) {
 		port->unlogged++;
 		return;
 	}

@@ -8,6 +8,7 @@
 
 #include <iba/mad.h>
 
+#include "base/rate_limit.h"
 #include "base/sched.h"
 
 #define MGR_TIMEOUT_MS 1000
@@ -38,12 +39,6 @@ struct mgr_port_ops {
 	void (*log)(struct mgr_port *port, const char *line);
 };
 
-/* Allows a burst of things to happen in each period. */
-struct mgr_limit {
-	u64 period_end;
-	u32 used;
-};
-
 struct mgr_port {
 	const struct mgr_port_ops *ops;
 	struct sched *sched;
@@ -61,7 +56,7 @@ struct mgr_port {
 
 	struct list requests;
 	u32 next_tid;
-	struct mgr_limit log_limit;
+	struct rate_limit log_limit;
 	u32 unlogged;
 };
 
@@ -103,8 +98,6 @@ void mgr_reply(struct mgr_port *port, const struct mgr_address *to,
 	       struct iba_mad *mad, u8 method, u16 status);
 
 __printf(2, 3) void mgr_log(struct mgr_port *port, const char *fmt, ...);
-
-bool mgr_limit_allows(struct mgr_limit *limit, u64 now, u32 burst, u64 period);
 
 /* QP1 of the port that has @lid. */
 struct mgr_address mgr_address_of(const struct mgr_port *port, u16 lid);

@@ -7,11 +7,13 @@ import os
 import signal
 import socket
 import stat
+import sys
+import time
 from pathlib import Path
 
 import pytest
 
-from support.process import DEADLINE
+from support.process import DEADLINE, run
 
 STATUS = b'{"version": 1, "request": "status"}\n'
 
@@ -93,6 +95,50 @@ def test_a_file_in_the_way_is_kept(path, weft):
 
 def test_the_socket_is_its_owners(path, fabric):
     assert stat.S_IMODE(path.stat().st_mode) == 0o600
+
+
+@pytest.fixture
+def stranger():
+    """Runs Python code as another user, and returns what it prints."""
+    if os.geteuid():
+        pytest.skip("only root can be another user")
+    return lambda code: run(sys.executable, "-c", f"import socket\n{code}",
+                            user=65534, cwd="/")
+
+
+def test_another_user_is_refused_whatever_the_mode(path, fabric, stranger):
+    knock = f"""
+client = socket.socket(socket.AF_UNIX)
+try:
+    client.connect({str(path)!r})
+    client.sendall({STATUS!r})
+    print(client.recv(1) or "closed")
+except ConnectionError:
+    print("closed")
+except PermissionError:
+    print("denied")
+"""
+    path.parent.chmod(0o755)
+    assert stranger(knock) == "denied\n"
+    path.chmod(0o666)
+    assert stranger(knock) == "closed\n"
+
+
+def test_another_user_cannot_fill_the_simulators_log(fabric, stranger):
+    start = time.monotonic()
+    assert stranger(f"""
+import struct
+client = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+client.bind("")
+client.connect("\\0{os.environ['IBSIM_SOCKNAME']}:ctl\\0")
+types = set()
+for _ in range(1000):
+    client.send(struct.pack("4I64x", 0xdeadbeef, 0, 1, 0))
+    types.add(struct.unpack("4I64x", client.recv(80))[2])
+print(types)
+""") == "{0}\n", "each attempt to connect gets an error"
+    periods = 1 + (time.monotonic() - start) // 10
+    assert 20 <= fabric.output.count("belongs to another user") <= 20 * periods
 
 
 def test_rubbish_gets_an_error_and_the_next_request_works(connect):

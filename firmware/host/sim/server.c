@@ -11,6 +11,16 @@
 
 #define NO_NUMBER (-1L)
 
+/* Any user can be refused, and must not be able to fill the log that way. */
+static int refuse(struct sim_server *server, pid_t pid, int err,
+		  const char *what, const char *why)
+{
+	if (rate_limit_allows(&server->refusals, server->host->loop.sched.now,
+			      SIM_LOG_BURST, SIM_LOG_SECONDS * NSEC_PER_SEC))
+		server->warn("refused pid %d: %s%s", pid, what, why);
+	return err;
+}
+
 /* The name's NUL is part of the address. */
 static int make_address(const struct sim_server *server, const char *kind,
 			long number, struct sim_address *address)
@@ -154,6 +164,9 @@ static int open_client(struct sim_client *client, u32 socket_number)
 		return err;
 	if (connect(client->data.fd, (struct sockaddr *)&peer.addr, peer.len))
 		return -errno;
+	/* Until now anybody could send here, and the client has not begun to. */
+	while (recv(client->data.fd, NULL, 0, 0) >= 0)
+		;
 	/* Without this, the client goes when a send to it fails. */
 	client->process.fd = pidfd_open(client->pid, 0);
 	if (client->process.fd < 0)
@@ -173,18 +186,15 @@ static int connect_client(struct sim_server *server, struct sim_connect *info,
 
 	info->node[sizeof(info->node) - 1] = '\0';
 	node = find_seat(fabric, info->node, &port);
-	if (!node) {
-		server->warn("refused pid %d: SIM_HOST: %s", pid,
-			     fabric->error);
-		return -ENOENT;
-	}
+	if (!node)
+		return refuse(server, pid, -ENOENT,
+			      "SIM_HOST: ", fabric->error);
 	while (id < SIM_MAX_CLIENTS && server->clients[id])
 		id++;
 	client = id < SIM_MAX_CLIENTS ? calloc(1, sizeof(*client)) : NULL;
-	if (!client) {
-		server->warn("refused pid %d: no room for another client", pid);
-		return -ENOSPC;
-	}
+	if (!client)
+		return refuse(server, pid, -ENOSPC, "",
+			      "no room for another client");
 	client->server = server;
 	client->node = node;
 	client->port = port;
@@ -198,9 +208,8 @@ static int connect_client(struct sim_server *server, struct sim_connect *info,
 
 	err = open_client(client, info->id);
 	if (err) {
-		server->warn("refused pid %d: %s", pid, strerror(-err));
 		free_client(client);
-		return err;
+		return refuse(server, pid, err, "", strerror(-err));
 	}
 	server->clients[id] = client;
 	node_add_client(node, &client->member);
@@ -296,11 +305,9 @@ static int serve(struct sim_server *server, struct sim_control *message,
 	struct sim_client *client;
 
 	/* An abstract socket has no file mode to keep others out. */
-	if (sender->uid && sender->uid != geteuid()) {
-		server->warn("refused pid %d: it belongs to another user",
-			     sender->pid);
-		return -EPERM;
-	}
+	if (sender->uid && sender->uid != geteuid())
+		return refuse(server, sender->pid, -EPERM, "",
+			      "it belongs to another user");
 	if (message->type == SIM_CONTROL_CONNECT)
 		return connect_client(server, &message->connect, from,
 				      sender->pid);

@@ -9,11 +9,15 @@
 #include <sys/socket.h>
 #include <sys/un.h>
 
+#include "base/rate_limit.h"
 #include "fabric/fabric.h"
 #include "host/host.h"
 #include "host/sim/protocol.h"
 
 #define SIM_MAX_CLIENTS 4096
+/* At most this many refusals are logged in so many seconds. */
+#define SIM_LOG_BURST 20
+#define SIM_LOG_SECONDS 10
 #define SIM_RECENT_TIDS 256
 
 struct sim_address {
@@ -57,6 +61,7 @@ struct sim_server {
 	const char *name;
 	struct loop_watch control;
 	struct list losses;
+	struct rate_limit refusals;
 	struct sim_client *clients[SIM_MAX_CLIENTS]; /* by ID */
 };
 
