@@ -77,6 +77,19 @@ static void bad_commands_get_their_sense_and_write_nothing(void **state)
 			    sizeof(zeros));
 }
 
+static void a_store_that_fails_gives_its_sense(void **state)
+{
+	srp_log_in();
+	srp.error = -ENOSPC;
+	assert_int_equal(srp_run(0x2a, 0, 1, 512), SCSI_NO_SPACE);
+	srp.error = -EIO;
+	assert_int_equal(srp_run(0x2a, 0, 1, 512), SCSI_WRITE_ERROR);
+	assert_int_equal(srp_run(0x35, 0, 0, 0), SCSI_WRITE_ERROR);
+	assert_int_equal(srp_run(0x28, 0, 1, 512), SCSI_READ_ERROR);
+	srp.error = 0;
+	assert_int_equal(srp_run(0x28, 0, 1, 512), 0);
+}
+
 static void an_abort_is_answered_after_the_command_has_ended(void **state)
 {
 	srp_log_in();
@@ -238,6 +251,7 @@ int main(void)
 		TEST(data_goes_both_ways_and_flushes_reach_the_store),
 		TEST(a_table_that_is_not_in_the_command_is_fetched),
 		TEST(bad_commands_get_their_sense_and_write_nothing),
+		TEST(a_store_that_fails_gives_its_sense),
 		TEST(an_abort_is_answered_after_the_command_has_ended),
 		TEST(a_channel_may_end_while_the_store_works),
 		TEST(a_wrong_key_or_a_runt_ends_the_connection),
