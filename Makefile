@@ -12,6 +12,7 @@ make unit            the unit tests, under ASan and UBSan
 make unit-NAME       builds and runs tests/unit/test_NAME.c
 make sim             build/tests/sim (build/san/tests/sim has the sanitizers)
 make fuzz            the fuzzers, in build/fuzz; needs clang
+make coverage        the native tests in build/cov, for scripts/test coverage
 make programs        what the system tests and the benchmarks run
 make man             the manual pages, in build/man
 make clean
@@ -117,7 +118,7 @@ sim: $(B)/tests/sim
 unit-%: $(SAN)/tests/unit/test_%
 	$<
 
-include tests/fuzz/rules.mk
+include tests/fuzz/rules.mk tests/coverage.mk
 
 # The provider, and the programs that use verbs
 

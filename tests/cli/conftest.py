@@ -13,7 +13,8 @@ from support.process import attempt
 @pytest.fixture(autouse=True)
 def private_weft(monkeypatch):
     """`weft` is the build with sanitizers, and has a socket of its own."""
-    monkeypatch.setenv("PATH", f"{BUILD}/san/bin:{os.environ['PATH']}")
+    flavour = os.environ.get("WEFT_TEST_FLAVOUR", "san")
+    monkeypatch.setenv("PATH", f"{BUILD}/{flavour}/bin:{os.environ['PATH']}")
     # A finding must not pass for an ordinary error exit.
     monkeypatch.setenv("ASAN_OPTIONS", "exitcode=99")
     monkeypatch.setenv("UBSAN_OPTIONS", "exitcode=99:print_stacktrace=1")

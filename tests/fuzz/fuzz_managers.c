@@ -5,9 +5,11 @@
  * must be what the next one reads from the file.
  */
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "cli/notice.h"
 #include "fuzz/fuzz.h"
 #include "host/subscription_file.h"
 #include "managers/manager.h"
@@ -32,6 +34,7 @@ enum option {
 	WATCHER = BIT(0),
 	LID_RANGE = BIT(1),
 	ONLY_QUEUES = BIT(2),
+	JSON = BIT(3),
 };
 
 struct arrival {
@@ -83,10 +86,17 @@ static int save(struct manager *manager)
 	return 0;
 }
 
+/* As `weft manage` and `weft event watch` do. */
+static void print(int class_index, const struct iba_notice *notice)
+{
+	fuzz_assert(cli_print_notice(class_index, notice, t.options & JSON));
+}
+
 static void manager_notice(struct manager *manager, int class_index,
 			   const struct iba_notice *notice)
 {
 	fuzz_assert(class_index > MGR_SUBNET && class_index < MGR_NR_CLASSES);
+	print(class_index, notice);
 }
 
 static void manager_progress(struct manager *manager)
@@ -97,6 +107,7 @@ static bool watcher_notice(struct mgr_watcher *watcher, int class_index,
 			   const struct iba_notice *notice)
 {
 	fuzz_assert(class_index >= 0 && class_index < MGR_NR_CLASSES);
+	print(class_index, notice);
 	return !t.disk_broken;
 }
 
@@ -230,6 +241,8 @@ static void answer(bool newest, struct fuzz_input *step)
 
 static void tell(struct fuzz_input *step)
 {
+	static const u16 traps[] = { 1,	  64,  128, 129, 144, 145,
+				     256, 257, 259, 260, 514, 1025 };
 	u8 mgmt_class =
 		mgr_classes[fuzz_u8(step) % MGR_NR_CLASSES].manager_class;
 	u8 what = fuzz_u8(step), peer = fuzz_u8(step);
@@ -244,7 +257,12 @@ static void tell(struct fuzz_input *step)
 			     t.options & WATCHER ? IBA_METHOD_REPORT :
 						   IBA_METHOD_TRAP,
 			     IBA_ATTR_NOTICE);
-		*(u8 *)iba_mad_data(&in.mad) = IBA_NOTICE_GENERIC;
+		*(struct iba_notice *)iba_mad_data(&in.mad) =
+			(struct iba_notice){
+				.generic_type = IBA_NOTICE_GENERIC,
+				.trap_number = cpu_to_be16(
+					traps[what / 3 % ARRAY_SIZE(traps)]),
+			};
 	} else {
 		mgr_mad_init(&t.port, &in.mad, mgmt_class, IBA_METHOD_SET,
 			     IBA_ATTR_INFORM_INFO);
@@ -361,6 +379,7 @@ void fuzz_one(struct fuzz_input *in)
 
 void fuzz_init(void)
 {
+	fuzz_assert(freopen("/dev/null", "w", stdout));
 	path = fuzz_scratch("subscriptions");
 	for (u8 options = 0; options <= ONLY_QUEUES; options++) {
 		FUZZ_SEED(options, FUZZ_STEP(TELL, MGR_BASEBOARD, 1),

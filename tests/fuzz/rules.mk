@@ -5,8 +5,31 @@ FUZZ := $(B)/fuzz
 FUZZ_CC ?= clang
 FUZZERS := $(patsubst tests/fuzz/fuzz_%.c,%,$(wildcard tests/fuzz/fuzz_*.c))
 FUZZ_SHARED_SRC := $(filter-out tests/fuzz/fuzz_%,$(wildcard tests/fuzz/*.c))
+FUZZ_REQUEST_SRC := $(wildcard firmware/host/request_*.c)
+FUZZ_CLI_SRC := $(addprefix firmware/cli/,options.c output.c)
+
+# $(call fuzzers,FLAVOUR,DIR,FLAGS). What no archive has, or would give up, is
+# named here.
+define fuzzers
+$1/libfuzz.a: $(call objects,$1,$(FUZZ_SHARED_SRC))
+	$$(call show,AR)
+	$$(Q)rm -f $$@ && $$(AR) qcsT $$@ $$^
+
+$(FUZZERS:%=$2/%): $2/%: $1/obj/tests/fuzz/fuzz_%.o $1/obj/tests/fuzz/fuzz.o \
+	$1/libfuzz.a $1/libsupport.a $1/libfirmware.a
+	$$(call show,LD)
+	$$(Q)$$(FUZZ_CC) $$(LDFLAGS) -fsanitize=fuzzer -o $$@ \
+		$$(filter %.o,$$^) $$(filter %.a,$$^) -lcmocka $$(FIRMWARE_LIBS) $3
+
+$2/control: $(call objects,$1,$(FUZZ_REQUEST_SRC))
+$2/scenario: $(call objects,$1,$(FUZZ_REQUEST_SRC) $(FUZZ_CLI_SRC) \
+	$(addprefix firmware/cli/,change.c fault.c link.c node.c request.c scenario.c))
+$2/managers: $(call objects,$1,$(FUZZ_CLI_SRC) \
+	$(addprefix firmware/cli/,notice.c words.c))
+endef
 
 $(eval $(call flavour,$(FUZZ),$$(SANITIZE) $$(FUZZ_GUIDANCE)))
+$(eval $(call fuzzers,$(FUZZ),$(FUZZ),$$(SANITIZE)))
 
 $(FUZZ)/%: override CC := $(FUZZ_CC)
 $(FUZZ)/%: BASE_CFLAGS += -Wno-missing-field-initializers
@@ -16,23 +39,6 @@ $(FUZZ)/obj/firmware/% $(FUZZ)/obj/drivers/%: FUZZ_GUIDANCE := \
 # These scan long tables, and to trace each comparison would take half the time.
 $(call objects,$(FUZZ),firmware/base/table.c firmware/managers/roster.c): \
 	FUZZ_GUIDANCE += -fno-sanitize-coverage=trace-cmp
-
-$(FUZZ)/libfuzz.a: $(call objects,$(FUZZ),$(FUZZ_SHARED_SRC))
-	$(call show,AR)
-	$(Q)rm -f $@ && $(AR) qcsT $@ $^
-
-$(FUZZERS:%=$(FUZZ)/%): $(FUZZ)/%: $(FUZZ)/obj/tests/fuzz/fuzz_%.o \
-	$(FUZZ)/obj/tests/fuzz/fuzz.o $(FUZZ)/libfuzz.a $(FUZZ)/libsupport.a \
-	$(FUZZ)/libfirmware.a
-	$(call show,LD)
-	$(Q)$(LINK) $(SANITIZE) -fsanitize=fuzzer $(filter %.o,$^) \
-		$(filter %.a,$^) -lcmocka $(FIRMWARE_LIBS)
-
-# No archive would give up the requests and the commands: see the Makefile.
-$(FUZZ)/control $(FUZZ)/scenario: \
-	$(call objects,$(FUZZ),$(wildcard firmware/host/request_*.c))
-$(FUZZ)/scenario: $(call objects,$(FUZZ),$(addprefix firmware/cli/, \
-	change.c fault.c link.c node.c options.c output.c request.c scenario.c))
 
 .PHONY: fuzz
 fuzz: $(FUZZERS:%=$(FUZZ)/%)

@@ -380,7 +380,7 @@ static void poll_cq(struct actor *actor, u8 how)
 static void move(struct actor *actor, struct fuzz_input *step)
 {
 	u8 state = fuzz_u8(step), how = fuzz_u8(step);
-	u32 number = how & 2 ? SCENE_EEC + how / 4 % 3 : actor->qp.number;
+	u32 number = how & 2 ? SCENE_EEC + how / 4U % 3 : actor->qp.number;
 	bool eec = number == SCENE_EEC;
 	struct weft_qp_attr attr = {};
 
