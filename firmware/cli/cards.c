@@ -12,16 +12,13 @@
 /* libibumad, and so opensm and the diags, see no port of a CA above this. */
 #define UMAD_LAST_PORT 9
 
-static const struct {
-	const char *name;
-	const char *sign;
-	bool ours;
-} modules[] = {
+const struct cli_module cli_modules[] = {
 	{ "weft_slot", "/sys/class/misc/" WEFT_SLOT_NAME, true },
 	{ "ib_weft", "/sys/bus/pci/drivers/ib_weft", true },
 	{ "ib_uverbs", "/sys/class/infiniband_verbs", false },
 	{ "ib_umad", "/sys/class/infiniband_mad", false },
 	{ "rdma_ucm", "/sys/class/misc/rdma_cm", false },
+	{}
 };
 
 static int explain(int err)
@@ -45,20 +42,25 @@ static int explain(int err)
 
 int cli_cards_prepare(unsigned int count)
 {
+	const struct cli_module *module;
+
+	if (!LOCAL_SLOT_WORKS_HERE)
+		return cli_fail(
+			"the local slot is x86-64 only; use 'weft up --sim', or give the cards to a virtual machine");
 	if (count > LOCAL_SLOT_MAX_CARDS)
 		return cli_fail("at most %d cards can be attached, not %u",
 				LOCAL_SLOT_MAX_CARDS, count);
 	if (geteuid() && access(LOCAL_SLOT_DEVICE, W_OK))
 		return explain(-EPERM);
 
-	for (size_t i = 0; i < ARRAY_SIZE(modules); i++) {
-		const char *name = modules[i].name;
+	for (module = cli_modules; module->name; module++) {
+		const char *name = module->name;
 
-		if (process_load_module(name, modules[i].sign))
+		if (process_load_module(name, module->sign))
 			continue;
-		if (modules[i].ours)
+		if (module->ours)
 			return cli_fail(
-				"cannot load the module %s; build and install it for this kernel ('modprobe %s' says more), or use 'weft up --sim'",
+				"cannot load the module %s; ask 'weft doctor' or 'modprobe %s' why, or use 'weft up --sim'",
 				name, name);
 		cli_warn("cannot load the module %s, which programs need",
 			 name);

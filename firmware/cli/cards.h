@@ -5,6 +5,15 @@
 
 #include "host/host.h"
 
+struct cli_module {
+	const char *name;
+	const char *sign; /* a file that exists once it is loaded, or built in */
+	bool ours;
+};
+
+/* What cards need, in the order of loading. Ends with {}. */
+extern const struct cli_module cli_modules[];
+
 /* Each says what went wrong and what to do, and returns an exit status. */
 
 /* Checks rights and limits, and loads the modules. */

@@ -9,6 +9,13 @@
 
 #define LOCAL_SLOT_DEVICE "/dev/" WEFT_SLOT_NAME
 
+/* weft_slot.ko makes its bus, interrupts and page tables the x86 way. */
+#ifdef __x86_64__
+#define LOCAL_SLOT_WORKS_HERE true
+#else
+#define LOCAL_SLOT_WORKS_HERE false
+#endif
+
 /* Each card's DMA window takes 1/256 of the process's address space. */
 #define LOCAL_SLOT_MAX_CARDS 128
 

@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The cards and their ports, as the kernel and the fabric see them. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include <iba/port.h>
+#include <weft/regs.h>
+
+#include "cli/answer.h"
+#include "cli/doctor/doctor.h"
+#include "host/control.h"
+
+#define FUNCTIONS "/sys/bus/pci/devices"
+#define PORT "/sys/class/infiniband/%s/ports/%u"
+/* In sysfs a GID is eight groups of four digits and a colon. */
+#define GID_PREFIX_LENGTH 20
+
+static unsigned long read_number(const char *folder, const char *file)
+{
+	char line[DOCTOR_LINE];
+
+	return strtoul(doctor_read(line, "%s/%s", folder, file), NULL, 0);
+}
+
+void doctor_find_cards(struct doctor *doctor)
+{
+	glob_t found;
+	size_t count = doctor_glob(&found, FUNCTIONS "/*");
+
+	for (size_t i = 0; i < count; i++) {
+		const char *path = found.gl_pathv[i];
+
+		if (read_number(path, "vendor") == WEFT_PCI_VENDOR &&
+		    read_number(path, "device") == WEFT_PCI_DEVICE)
+			json_array_append_new(doctor->functions,
+					      json_string(basename(path)));
+	}
+	globfree(&found);
+}
+
+/* NULL if there is none, or if it is another user's or another machine's. */
+static json_t *ask_fabric(void)
+{
+	json_t *answer = NULL, *status;
+	int fd = control_connect();
+
+	if (fd < 0)
+		return NULL;
+	control_call(fd, "status", NULL, -1, &answer);
+	close(fd);
+	status = json_incref(json_object_get(answer, "result"));
+	json_decref(answer);
+	return status;
+}
+
+static const json_t *card_at(const json_t *status, const char *address)
+{
+	const json_t *card;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "cards"), i, card)
+		if (!strcmp(answer_text(card, "pci_address"), address))
+			return card;
+	return NULL;
+}
+
+/* @card is the fabric's view, or NULL. The fabric has its own name for it. */
+static void report_no_link(struct doctor *doctor, const char *subject,
+			   const json_t *card, unsigned int number)
+{
+	const json_t *port =
+		json_array_get(json_object_get(card, "ports"), number - 1);
+	const char *name = answer_text(card, "name");
+
+	if (!port) {
+		doctor_report(doctor, DOCTOR_PROBLEM, "no-link", subject,
+			      "Down: it has no cable, or the cable is pulled");
+		doctor_advise(
+			doctor,
+			"'weft status' tells which, as the user who runs the fabric.");
+	} else if (!*answer_text(port, "peer")) {
+		doctor_report(doctor, DOCTOR_PROBLEM, "no-cable", subject,
+			      "Down: it has no cable");
+		doctor_advise(doctor, "Lay one: weft link add %s:%u NODE:PORT",
+			      name, number);
+	} else {
+		doctor_report(
+			doctor, DOCTOR_PROBLEM, "no-link", subject,
+			"Down: the cable to %s is pulled, or that port is off",
+			answer_text(port, "peer"));
+		doctor_advise(doctor, "Plug it in: weft link up %s:%u", name,
+			      number);
+	}
+}
+
+static void report_no_manager(struct doctor *doctor, const char *subject,
+			      const char *folder)
+{
+	char gid[DOCTOR_LINE];
+	char *guid = doctor_read(gid, "%s/gids/0", folder) + GID_PREFIX_LENGTH;
+
+	doctor_report(doctor, DOCTOR_PROBLEM, "no-subnet-manager", subject,
+		      "the link is up, but no subnet manager has activated it");
+	doctor_advise(
+		doctor,
+		"If its subnet has none, start one: opensm --daemon --guid 0x%.4s%.4s%.4s%.4s",
+		guid, guid + 5, guid + 10, guid + 15);
+}
+
+/* Returns false if there is no such port. */
+static bool check_port(struct doctor *doctor, const char *device,
+		       unsigned int number, const json_t *card)
+{
+	char folder[DOCTOR_LINE], subject[DOCTOR_LINE];
+	unsigned long state;
+
+	snprintf(folder, sizeof(folder), PORT, device, number);
+	snprintf(subject, sizeof(subject), "%s:%u", device, number);
+	if (access(folder, F_OK))
+		return false;
+
+	state = read_number(folder, "state");
+	if (state == IBA_PORT_ACTIVE) {
+		doctor_report(doctor, DOCTOR_OK, "port", subject,
+			      "Active, LID %lu", read_number(folder, "lid"));
+	} else if (state > IBA_PORT_DOWN) {
+		report_no_manager(doctor, subject, folder);
+	} else if (read_number(folder, "phys_state") == IBA_PHYS_DISABLED) {
+		doctor_report(doctor, DOCTOR_PROBLEM, "port-disabled", subject,
+			      "Down: the port has been disabled");
+		doctor_advise(
+			doctor,
+			"Enable it: ibportstate -C %s -P %u -D 0 %u enable",
+			device, number, number);
+	} else {
+		report_no_link(doctor, subject, card, number);
+	}
+	return true;
+}
+
+static void check_device(struct doctor *doctor, const char *address,
+			 const char *device, const json_t *card)
+{
+	unsigned int number = 1;
+
+	if (card && strcmp(answer_text(card, "state"), "running") != 0) {
+		doctor_report(doctor, DOCTOR_PROBLEM, "card-failed", device,
+			      "the card has stopped; dmesg says why");
+		doctor_advise(doctor,
+			      "Start it afresh: echo 1 >" FUNCTIONS "/%s/reset",
+			      address);
+		return;
+	}
+	json_array_append_new(doctor->devices, control_string(device));
+	while (check_port(doctor, device, number, card))
+		number++;
+}
+
+static void check_card(struct doctor *doctor, const char *address,
+		       const json_t *card)
+{
+	glob_t found;
+
+	if (doctor_glob(&found, FUNCTIONS "/%s/infiniband/*", address)) {
+		check_device(doctor, address, basename(found.gl_pathv[0]),
+			     card);
+	} else {
+		doctor_report(doctor, DOCTOR_PROBLEM, "no-driver", address,
+			      "the card has no RDMA device here");
+		doctor_advise(
+			doctor,
+			"ib_weft has not taken it (see dmesg), or the device is in another network namespace.");
+	}
+	globfree(&found);
+}
+
+static void report_no_card(struct doctor *doctor, const json_t *status)
+{
+	doctor_report(doctor, DOCTOR_PROBLEM, "no-card", "fabric", "%s",
+		      status ? "it runs, but gives this machine no card" :
+			       "none has plugged a card into this machine");
+	doctor_advise(
+		doctor, "%s",
+		status ?
+			"Start it again, without --sim and with a host for --attach." :
+			"Start one as root: 'weft up --detach', or 'systemctl start weft'.");
+}
+
+void doctor_check_cards(struct doctor *doctor)
+{
+	json_t *status = ask_fabric();
+	const json_t *function;
+	size_t i;
+
+	if (!json_array_size(doctor->functions))
+		report_no_card(doctor, status);
+	json_array_foreach(doctor->functions, i, function) {
+		const char *address = json_string_value(function);
+
+		check_card(doctor, address, card_at(status, address));
+	}
+	json_decref(status);
+}
