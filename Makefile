@@ -15,18 +15,29 @@ make fuzz            the fuzzers, in build/fuzz; needs clang
 make coverage        the native tests in build/cov, for scripts/test coverage
 make programs        what the system tests and the benchmarks run
 make man             the manual pages, in build/man
+make install         for this machine; takes PREFIX= and DESTDIR=
+make install-provider  only the provider, as for a container
+make uninstall
+make deb             the Debian packages, in build/deb
 make clean
 V=1 shows the commands. WERROR=1 makes warnings errors.
+CROSS_COMPILE=aarch64-linux-gnu- builds under build/aarch64-linux-gnu.
 endef
 
 $(if $(word 2,$(CURDIR)),$(error Kbuild cannot work in a path with spaces))
 
-B := build
+B := build$(addprefix /,$(notdir $(CROSS_COMPILE:-=)))
+VERSION := $(shell sed -n 's/.*WEFT_VERSION "\(.*\)"/\1/p' firmware/host/version.h)
 SAN := $(B)/san
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 Q := $(if $(V),,@)
 show = $(if $(V),,@printf '  %-4s %s\n' $1 $@;) mkdir -p $(@D)
 
+ifdef CROSS_COMPILE
+CC := $(CROSS_COMPILE)gcc
+AR := $(CROSS_COMPILE)ar
+endif
+PKG_CONFIG ?= $(CROSS_COMPILE)pkg-config
 CFLAGS ?= -O2 -g
 BASE_CFLAGS := -std=gnu11 -D_GNU_SOURCE -fno-strict-aliasing \
 	-Iinclude -Iinclude/uapi -Ifirmware -Idrivers/infiniband -Itests \
@@ -42,7 +53,7 @@ below = $(sort $(wildcard $1/$2) \
 # $(call objects,FLAVOUR,SOURCES)
 objects = $(patsubst %.c,$1/obj/%.o,$2)
 
-.PHONY: all help firmware provider man modules unit sim programs clean FORCE
+.PHONY: all help firmware provider provider-man man modules unit sim programs clean FORCE
 .SECONDARY:
 .DELETE_ON_ERROR:
 
@@ -127,21 +138,32 @@ PROVIDER_MAP := drivers/rdma-core/libweft.map
 EXAMPLES := $(patsubst drivers/rdma-core/examples/%.c,$(B)/bin/%, \
 	$(wildcard drivers/rdma-core/examples/*.c))
 PROGRAMS := $(patsubst %.c,$(B)/%,$(wildcard tests/system/programs/*.c))
-VERBS_LIBS := -L$(B)/lib -Wl,-rpath,$(abspath $(B)/lib) -lweft \
-	-lrdmacm -libverbs -libmad -libumad
+verbs = $(shell $(PKG_CONFIG) $1 libibverbs)
+VERBS_LIBS = -L$(B)/lib $(RPATH) -lweft $(call verbs,--libs) -lrdmacm -libmad \
+	-libumad
+RPATH = -Wl,-rpath,$(abspath $(B)/lib)
+$(EXAMPLES): RPATH = '-Wl,-rpath,$$ORIGIN/../lib'
 # libibverbs 1.14.44.0 is rdma-core 44; it names providers by its private ABI.
-PROVIDER_CFLAGS = -fPIC -DRDMA_CORE_VERSION=$(word 3,$(subst ., ,$(shell \
-	pkg-config --modversion libibverbs)))
+RDMA_CORE = $(or $(word 3,$(subst ., ,$(call verbs,--modversion))), \
+	$(error $(PKG_CONFIG) finds no libibverbs: install libibverbs-dev))
+PROVIDER_CFLAGS = -fPIC -DRDMA_CORE_VERSION=$(RDMA_CORE) $(call verbs,--cflags)
 VERBS_ABI = $(shell grep -aom1 'IBVERBS_PRIVATE_[0-9]*' \
-	$$(pkg-config --variable=libdir libibverbs)/libibverbs.so | \
-	sed -n '1s/.*_//p')
+	$(call verbs,--variable=libdir)/libibverbs.so | sed -n '1s/.*_//p')
+
+# Changes with rdma-core, whose headers an upgrade leaves with old dates.
+$(B)/rdma-core: FORCE
+	@mkdir -p $(@D)
+	@echo $(RDMA_CORE) | cmp -s - $@ || echo $(RDMA_CORE) >$@
 
 $(call objects,$(B),$(PROVIDER_SRC)): ALL_CFLAGS += $(PROVIDER_CFLAGS)
+$(call objects,$(B),$(PROVIDER_SRC)): $(B)/rdma-core
 
 $(B)/lib/libweft.so.1: $(call objects,$(B),$(PROVIDER_SRC)) $(PROVIDER_MAP)
 	$(call show,LD)
 	$(Q)$(LINK) -shared -Wl,-z,defs,-soname,$(@F) \
-		-Wl,--version-script=$(PROVIDER_MAP) $(filter %.o,$^) -libverbs
+		-Wl,--version-script=$(PROVIDER_MAP) $(filter %.o,$^) \
+		$(call verbs,--libs)
+	$(Q)rm -f $(@D)/libweft-rdmav*.so
 	$(Q)ln -sf $(@F) $(@D)/libweft.so
 	$(Q)ln -sf $(@F) $(@D)/libweft-rdmav$(VERBS_ABI).so
 
@@ -163,22 +185,34 @@ $(MPI_PROGRAMS): $(B)/%: %.c
 $(B)/lib/pkgconfig/libweft.pc: drivers/rdma-core/libweft.pc.in \
 	firmware/host/version.h
 	$(call show,GEN)
-	$(Q)version=$$(sed -n 's/.*WEFT_VERSION "\(.*\)"/\1/p' $(lastword $^)) && \
-	sed -e 's|@LIBDIR@|$(abspath $(B)/lib)|' -e "s|@VERSION@|$$version|" \
+	$(Q)sed -e 's|@LIBDIR@|$(abspath $(B)/lib)|' -e 's|@VERSION@|$(VERSION)|' \
 		-e 's|@INCLUDEDIR@|$(abspath include/uapi)|' $< >$@
 
-$(B)/man/%: drivers/rdma-core/man/%.rst
+provider: $(B)/lib/libweft.so.1 $(B)/lib/pkgconfig/libweft.pc $(EXAMPLES)
+programs: $(PROGRAMS) $(BENCH_SRC:%.c=$(B)/%) $(if $(MPI_CFLAGS),$(MPI_PROGRAMS))
+
+# The manual pages. Most of the command's are made from its --help.
+
+PROVIDER_PAGES := $(patsubst drivers/rdma-core/man/%.rst,$(B)/man/%, \
+	$(wildcard drivers/rdma-core/man/*.rst))
+vpath %.rst drivers/rdma-core/man firmware/cli/man
+
+$(PROVIDER_PAGES) $(B)/man/weft.conf.5: $(B)/man/%: %.rst
 	$(call show,MAN)
 	$(Q)rst2man --strict $< $@
 
-provider: $(B)/lib/libweft.so.1 $(B)/lib/pkgconfig/libweft.pc $(EXAMPLES)
-man: $(patsubst drivers/rdma-core/man/%.rst,$(B)/man/%, \
-	$(wildcard drivers/rdma-core/man/*.rst))
-programs: $(PROGRAMS) $(BENCH_SRC:%.c=$(B)/%) $(if $(MPI_CFLAGS),$(MPI_PROGRAMS))
+$(B)/man/weft.1: weft.1.rst scripts/package/manpages.py $(B)/bin/weft
+	$(call show,MAN)
+	$(if $(CROSS_COMPILE),$(Q)$(MAKE) CROSS_COMPILE= firmware)
+	$(Q)/usr/bin/python3 scripts/package/manpages.py \
+		$(if $(CROSS_COMPILE),build,$(B))/bin/weft $< $(@D)
+
+provider-man: $(PROVIDER_PAGES)
+man: provider-man $(B)/man/weft.1 $(B)/man/weft.conf.5
 
 # The modules. Kbuild writes beside the sources, so it gets a tree of links.
 
-KERNEL ?= $(if $(KDIR),host,stock)
+KERNEL ?= $(if $(KDIR)$(filter install%,$(MAKECMDGOALS)),host,stock)
 ifeq ($(KERNEL),host)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 endif
@@ -186,6 +220,8 @@ MODULES := $(B)/modules/$(KERNEL)
 MODULE_SRC := Kbuild include drivers/compat drivers/infiniband drivers/pci
 
 modules:
+	$(if $(KDIR),$(if $(wildcard $(KDIR)/Makefile),, \
+		$(error $(KDIR) has no kernel headers: install them, or set KDIR)))
 	$(Q)mkdir -p $(MODULES)/src/drivers
 	$(Q)find $(MODULES) -xtype l -delete
 	$(Q)for s in $(MODULE_SRC); do \
@@ -195,5 +231,7 @@ modules:
 		CONFIG_DEBUG_INFO_BTF_MODULES= \
 		$(if $(WERROR),KCFLAGS=-Werror) modules
 	$(Q)cd $(MODULES) && find src -name '*.ko' -exec ln -sf {} . \;
+
+include scripts/package/install.mk
 
 -include $(call below,$(B)/obj,*.d) $(call below,$(SAN)/obj,*.d)

@@ -15,9 +15,12 @@
 
 #include <iba/types.h>
 
-#if RDMA_CORE_VERSION < 36 || RDMA_CORE_VERSION > 65
-#error "The Weft provider knows the private ABI of rdma-core 36 to 65 only"
-#endif
+#define QUOTE(word) #word
+#define UNKNOWN_RELEASE(number)                                                              \
+	"The Weft provider knows the private ABI of rdma-core 36 to 65, and this is " QUOTE( \
+		number)
+static_assert(RDMA_CORE_VERSION >= 36 && RDMA_CORE_VERSION <= 65,
+	      UNKNOWN_RELEASE(RDMA_CORE_VERSION));
 
 /* As the length of an array: a slot that is there from @release on. */
 #define SINCE(release) (RDMA_CORE_VERSION >= (release))

@@ -16,7 +16,7 @@ DECLARED = set(FUNCTION.findall(
 
 @pytest.fixture(scope="module", autouse=True)
 def built():
-    run("make", "-C", TOP, "provider", "man", timeout=110)
+    run("make", "-C", TOP, "provider", "provider-man", timeout=110)
 
 
 def test_exports_the_header_and_nothing_else():

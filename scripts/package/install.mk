@@ -1,0 +1,109 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# make install, uninstall and deb. Documentation/installing.md has the rest.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+LIBEXECDIR ?= $(PREFIX)/libexec
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+MODPROBEDIR ?= $(PREFIX)/lib/modprobe.d
+SYSCONFDIR ?= /etc
+MODULEDIR ?= /lib/modules
+DKMSDIR ?= /usr/src/weft-$(VERSION)
+
+PACKAGE := scripts/package
+SETTINGS := $(SYSCONFDIR)/weft/weft.conf
+COMPLETION := $(DATADIR)/bash-completion/completions/weft
+DRIVER_FILE := $(SYSCONFDIR)/libibverbs.d/weft.driver
+
+# $(call put,MODE,FILES,FOLDER)
+put = install -D -m $1 -t "$(DESTDIR)$3" $2
+# $(call fill,TEMPLATE,PATH): installs it with each @VARIABLE@ replaced.
+fill = sed $(foreach v,BINDIR LIBDIR LIBEXECDIR INCLUDEDIR SYSCONFDIR VERSION, \
+	-e 's|@$v@|$($v)|g') $1 | install -D -m 644 /dev/stdin "$(DESTDIR)$2"
+# $(call erase,PATHS): they may have wildcards.
+erase = rm -rf $(addprefix "$(DESTDIR)",$1)
+# $(call tidy,FOLDERS): removes those that are empty.
+tidy = rmdir $(addprefix "$(DESTDIR)",$1) 2>/dev/null || true
+# Commands that tell this machine of a change; not for a staging folder.
+live = $(if $(DESTDIR),true,$1)
+ldconfig = $(call live,[ $$(id -u) != 0 ] || /sbin/ldconfig)
+systemctl = $(call live,[ ! -d /run/systemd/system ] || [ $$(id -u) != 0 ] || $1)
+
+.PHONY: install install-tools install-provider install-dev install-modules \
+	install-dkms uninstall deb
+
+install: install-tools install-provider install-dev install-modules
+
+install-tools: firmware provider man
+	$(call put,755,$(B)/bin/weft $(EXAMPLES),$(BINDIR))
+	$(call put,755,$(PACKAGE)/service $(PACKAGE)/keep-names,$(LIBEXECDIR)/weft)
+	$(call put,644,$(B)/man/*.1,$(MANDIR)/man1)
+	$(call put,644,$(B)/man/*.5,$(MANDIR)/man5)
+	$(call put,644,README.md,$(DATADIR)/doc/weft)
+	$(call put,644,Documentation/*.md,$(DATADIR)/doc/weft/Documentation)
+	$(call fill,$(PACKAGE)/completion.bash,$(COMPLETION))
+	$(call fill,$(PACKAGE)/weft.service.in,$(UNITDIR)/weft.service)
+	$(call fill,$(PACKAGE)/modprobe.conf.in,$(MODPROBEDIR)/weft.conf)
+	[ -e "$(DESTDIR)$(SETTINGS)" ] || \
+		$(call put,644,$(PACKAGE)/weft.conf,$(dir $(SETTINGS)))
+	$(call systemctl,systemctl daemon-reload)
+
+# By its path, libibverbs finds the provider under any prefix.
+install-provider: $(B)/lib/libweft.so.1
+	$(call put,644,$<,$(LIBDIR))
+	install -d "$(DESTDIR)$(LIBDIR)/libibverbs"
+	$(call erase,$(LIBDIR)/libibverbs/libweft-rdmav*.so)
+	ln -s ../$(<F) "$(DESTDIR)$(LIBDIR)/libibverbs/libweft-rdmav$(VERBS_ABI).so"
+	echo 'driver $(LIBDIR)/libibverbs/libweft' | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(DRIVER_FILE)"
+	$(ldconfig)
+
+install-dev: install-provider provider-man
+	$(call put,644,include/uapi/infiniband/weftdv.h,$(INCLUDEDIR)/infiniband)
+	$(call put,644,$(B)/man/*.3,$(MANDIR)/man3)
+	$(call put,644,$(B)/man/*.7,$(MANDIR)/man7)
+	$(call fill,drivers/rdma-core/libweft.pc.in,$(LIBDIR)/pkgconfig/libweft.pc)
+	ln -sf libweft.so.1 "$(DESTDIR)$(LIBDIR)/libweft.so"
+
+install-modules: modules
+	release=$$(/sbin/modinfo -F vermagic $(MODULES)/ib_weft.ko) && \
+	release=$${release%% *} && \
+	$(call put,644,$(MODULES)/*.ko,$(MODULEDIR)/$$release/updates/weft) && \
+	$(call live,/sbin/depmod $$release)
+
+install-dkms:
+	find $(MODULE_SRC) -type f \
+		-exec install -D -m 644 {} "$(DESTDIR)$(DKMSDIR)/{}" \;
+	$(call fill,$(PACKAGE)/dkms.conf.in,$(DKMSDIR)/dkms.conf)
+
+# Settings that were edited stay, and so do the folders that others share.
+uninstall:
+	$(call systemctl,[ ! -e $(UNITDIR)/weft.service ] || \
+		{ systemctl disable --now weft && $(LIBEXECDIR)/weft/service unload; })
+	$(call erase,$(addprefix $(BINDIR)/,weft $(notdir $(EXAMPLES))) \
+		$(LIBEXECDIR)/weft $(DATADIR)/doc/weft $(COMPLETION) \
+		$(MANDIR)/man1/weft.1 $(MANDIR)/man1/weft-*.1 \
+		$(MANDIR)/man5/weft.conf.5 \
+		$(addprefix $(MANDIR)/man?/,$(notdir $(PROVIDER_PAGES))) \
+		$(UNITDIR)/weft.service $(MODPROBEDIR)/weft.conf \
+		$(LIBDIR)/libweft.so $(LIBDIR)/libweft.so.1 $(DRIVER_FILE) \
+		$(LIBDIR)/libibverbs/libweft-rdmav*.so \
+		$(LIBDIR)/pkgconfig/libweft.pc $(INCLUDEDIR)/infiniband/weftdv.h)
+	! cmp -s $(PACKAGE)/weft.conf "$(DESTDIR)$(SETTINGS)" || \
+		$(call erase,$(SETTINGS))
+	$(call tidy,$(dir $(SETTINGS)) $(LIBDIR)/libibverbs $(INCLUDEDIR)/infiniband)
+	for folder in "$(DESTDIR)"$(MODULEDIR)/*/updates/weft; do \
+		[ -d "$$folder" ] || continue; \
+		rm -r "$$folder" && kernel=$${folder%/updates/weft} && \
+		rmdir --ignore-fail-on-non-empty "$$kernel/updates" && \
+		$(call live,/sbin/depmod $${kernel##*/}) || exit; \
+	done
+	$(ldconfig)
+	$(call systemctl,systemctl daemon-reload)
+
+deb:
+	$(Q)$(PACKAGE)/make-deb $(VERSION) $(B)/deb
