@@ -19,6 +19,7 @@ _SPLAT = re.compile(r"BUG:|WARNING:|UBSAN:|Oops|DMA-API:|blocked for more")
 _HARMLESS = (
     r"taint(s|ing) kernel",  # any external module
     r"hrtimer: interrupt took",  # any emulated CPU
+    r"^sched: RT throttling activated",  # 6.1, once, of a busy --spin 0
     r"^roce speed is unknown",  # rxe on a dummy network device
 )
 _KMEMLEAK = Path("/sys/kernel/debug/kmemleak")

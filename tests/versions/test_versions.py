@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+"""Other kernels, releases of rdma-core and Debian, and architectures."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.paths import BUILD, TOP
+from support.process import attempt, run
+
+PATIENCE = 3600  # the first run fetches and builds much
+GUEST = TOP / "scripts/guest"
+MAKE = "make", "-C", TOP, f"-j{os.cpu_count()}", "WERROR=1"
+CORE = ("tests/system/test_first_fabric.py", "tests/system/test_driver.py",
+        "tests/system/test_confinement.py", "tests/system/test_doctor.py",
+        "tests/system/test_verbs.py::test_scenario",
+        "tests/system/test_verbs.py::test_on_four_hosts",
+        "tests/system/test_ipoib.py")
+
+pytestmark = pytest.mark.timeout(PATIENCE)
+
+
+def call(*command, **options):
+    return run(*command, cwd=TOP, timeout=PATIENCE, **options)
+
+
+def debian(suite):
+    """Gives a function that runs commands there, with all that tests need."""
+    def there(*command):
+        return call("scripts/chroot", suite, *command)
+
+    there("scripts/install-deps", "build", "guest", "bench", "test")
+    return there
+
+
+@pytest.fixture(scope="module")
+def trixie():
+    return debian("trixie")
+
+
+def core_tests(there, kernel, *before):
+    """What scripts/test does, but for its record of the outcomes."""
+    output = there("scripts/guest", "--no-build", "--no-fabric", "--kernel",
+                   kernel, "--timeout", 900, "--", "env", *before,
+                   "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "python3", "-m",
+                   "pytest", *CORE)
+    assert int(re.search(r"(\d+) passed", output)[1]) > 100
+
+
+def test_linux_6_1():
+    there = call if "bookworm" in Path("/etc/os-release").read_text() else (
+        debian("bookworm"))
+
+    there(*MAKE, "KERNEL=6.1", "all", "programs")
+    core_tests(there, "6.1")
+
+
+@pytest.mark.parametrize("kernel", ["stock", "newest"])
+def test_debian_13_with_rdma_core_56(trixie, kernel):
+    assert trixie("pkg-config", "--modversion", "libibverbs").split(".")[2] == (
+        "56")
+
+    trixie(*MAKE, f"KERNEL={kernel}", "all", "programs")
+    core_tests(trixie, kernel)
+
+
+def test_the_demo_on_debian_13(trixie):
+    assert trixie("scripts/demo").count("State: Active") == 2
+
+
+def test_cross_compiling_for_arm64(trixie):
+    libraries = re.findall(r"\blib\w+-dev", "".join(re.findall(
+        "^build.*", (TOP / "scripts/lib/packages").read_text(), re.M)))
+    trixie("dpkg", "--add-architecture", "arm64")
+    trixie("apt-get", "update")
+    trixie("apt-get", "install", "-y", "gcc-aarch64-linux-gnu", "qemu-user",
+           *(f"{name}:arm64" for name in ["pkgconf", *libraries]))
+    built = Path("aarch64-linux-gnu")
+
+    output = trixie(*MAKE, "CROSS_COMPILE=aarch64-linux-gnu-", "ARCH=arm64",
+                    "KERNEL=arm64")
+
+    for name in "bin/weft", "lib/libweft.so.1", "modules/arm64/ib_weft.ko":
+        assert "AArch64" in run("readelf", "-h",
+                                BUILD / "chroot/trixie" / built / name)
+    assert "the local slot is x86-64 only" in output
+    weft = f"qemu-aarch64 build/{built}/bin/weft"
+    assert '"links": 16' in trixie("sh", "-c",
+                                   f"{weft} check fat-tree:4,2 --json")
+    assert "the local slot is x86-64 only" in trixie("sh", "-c",
+                                                     f"! {weft} up 2>&1")
+
+
+def conda(folder, wanted):
+    """A release of rdma-core, and the provider built against it."""
+    if not shutil.which("micromamba"):
+        pytest.skip("micromamba is not installed")
+    call("micromamba", "create", "-y", "-p", folder, "--override-channels",
+         "-c", "conda-forge", wanted)
+    call(*MAKE, f"B={folder}/weft", f"{folder}/weft/lib/libweft.so.1",
+         env={"PKG_CONFIG_PATH": f"{folder}/lib/pkgconfig"})
+    return folder
+
+
+def test_the_newest_rdma_core(tmp_path):
+    """The scenarios find each verb in its slot, or they would fail."""
+    prefix = conda(tmp_path / "newest", "rdma-core")
+    call(*MAKE, "all", "programs")
+    # Only libibverbs: the tools and their other libraries stay Debian's.
+    (prefix / "weft/lib/libibverbs.so.1").symlink_to(
+        prefix / "lib/libibverbs.so.1")
+
+    output = call(GUEST, "--no-build", "--timeout", 600, input=f"""
+        set -e
+        echo "$({prefix}/bin/ibv_devices | grep -c weft_) with Debian's provider"
+        LD_LIBRARY_PATH={prefix}/lib weft doctor || true
+        export RDMAV_DRIVERS={prefix}/weft/lib/libweft
+        {prefix}/bin/ibv_devinfo
+        weft down
+        LD_LIBRARY_PATH={prefix}/weft/lib PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \\
+            python3 -m pytest tests/system/test_verbs.py::test_scenario
+    """)
+
+    assert "0 with Debian's provider" in output
+    assert "was not built for the libibverbs in" in output
+    assert output.count("PORT_ACTIVE") == 2
+    assert re.search(r"\b\d\d+ passed", output)
+
+
+def test_releases_that_share_a_suffix_but_not_their_slots(tmp_path):
+    old = conda(tmp_path / "old", "rdma-core>=59,<62")
+    new = conda(tmp_path / "new", "rdma-core>=62,<64")
+
+    for library in old, new:
+        for provider in old, new:
+            done = attempt(library / "bin/ibv_devices", env={
+                "LD_LIBRARY_PATH": f"{library}/lib",
+                "LD_PRELOAD": f"{provider}/weft/lib/libweft.so.1"})
+            assert ("does not fit" in done.stderr) == (library != provider)
