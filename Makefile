@@ -146,7 +146,8 @@ $(EXAMPLES): RPATH = '-Wl,-rpath,$$ORIGIN/../lib'
 # libibverbs 1.14.44.0 is rdma-core 44; it names providers by its private ABI.
 RDMA_CORE = $(or $(word 3,$(subst ., ,$(call verbs,--modversion))), \
 	$(error $(PKG_CONFIG) finds no libibverbs: install libibverbs-dev))
-PROVIDER_CFLAGS = -fPIC -DRDMA_CORE_VERSION=$(RDMA_CORE) $(call verbs,--cflags)
+PROVIDER_CFLAGS = -fPIC -DRDMA_CORE_VERSION=$(RDMA_CORE) \
+	$(patsubst -I%,-isystem %,$(call verbs,--cflags))
 VERBS_ABI = $(shell grep -aom1 'IBVERBS_PRIVATE_[0-9]*' \
 	$(call verbs,--variable=libdir)/libibverbs.so | sed -n '1s/.*_//p')
 

@@ -71,27 +71,27 @@ def test_the_demo_on_debian_13(trixie):
     assert trixie("scripts/demo").count("State: Active") == 2
 
 
-def test_cross_compiling_for_arm64(trixie):
-    libraries = re.findall(r"\blib\w+-dev", "".join(re.findall(
-        "^build.*", (TOP / "scripts/lib/packages").read_text(), re.M)))
-    trixie("dpkg", "--add-architecture", "arm64")
-    trixie("apt-get", "update")
-    trixie("apt-get", "install", "-y", "gcc-aarch64-linux-gnu", "qemu-user",
-           *(f"{name}:arm64" for name in ["pkgconf", *libraries]))
-    built = Path("aarch64-linux-gnu")
+def test_cross_compiling_for_arm64():
+    """In a scratch tree, since libisal-dev:arm64 displaces the native one."""
+    built = "aarch64-linux-gnu"
 
-    output = trixie(*MAKE, "CROSS_COMPILE=aarch64-linux-gnu-", "ARCH=arm64",
-                    "KERNEL=arm64")
+    output = call("scripts/chroot", "--scratch", "trixie", "sh", "-ec", rf"""
+        dpkg --add-architecture arm64
+        apt-get update
+        apt-get install -y make xz-utils libelf1 gcc-{built} qemu-user \
+            pkgconf:arm64 $(grep ^build scripts/lib/packages |
+                            grep -o 'lib[a-z0-9]*-dev' | sed 's/$/:arm64/')
+        make -j$(nproc) WERROR=1 CROSS_COMPILE={built}- ARCH=arm64 KERNEL=arm64
+        qemu-aarch64 build/{built}/bin/weft check fat-tree:4,2 --json
+        ! qemu-aarch64 build/{built}/bin/weft up 2>&1
+    """)
 
     for name in "bin/weft", "lib/libweft.so.1", "modules/arm64/ib_weft.ko":
         assert "AArch64" in run("readelf", "-h",
                                 BUILD / "chroot/trixie" / built / name)
-    assert "the local slot is x86-64 only" in output
-    weft = f"qemu-aarch64 build/{built}/bin/weft"
-    assert '"links": 16' in trixie("sh", "-c",
-                                   f"{weft} check fat-tree:4,2 --json")
-    assert "the local slot is x86-64 only" in trixie("sh", "-c",
-                                                     f"! {weft} up 2>&1")
+    assert "No weft_slot.ko: the local slot is x86-64 only" in output
+    assert '"links": 16' in output
+    assert "weft: the local slot is x86-64 only" in output
 
 
 def conda(folder, wanted):
