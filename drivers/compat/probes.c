@@ -46,7 +46,7 @@ static_assert(sizeof(__stringify(__assign_str(field))));
 
 #ifdef PROBE_DMA_MAP_PHYS
 #include <linux/dma-map-ops.h>
-HAS_MEMBER(struct dma_map_ops, map_phys);
+HAS_MEMBER(const struct dma_map_ops, map_phys);
 #endif
 
 #ifdef PROBE_MSI_NO_AFFINITY
@@ -61,19 +61,19 @@ HAS_NAME(msi_create_parent_irq_domain);
 
 #ifdef PROBE_CREATE_CQ_BUNDLE
 #include <rdma/uverbs_ioctl.h>
-HAS_OP(struct ib_device_ops, create_cq, int, struct ib_cq *,
+HAS_OP(const struct ib_device_ops, create_cq, int, struct ib_cq *,
        const struct ib_cq_init_attr *, struct uverbs_attr_bundle *);
 #endif
 
 #ifdef PROBE_RESIZE_USER_CQ
 #include <rdma/ib_verbs.h>
-HAS_MEMBER(struct ib_device_ops, resize_user_cq);
+HAS_MEMBER(const struct ib_device_ops, resize_user_cq);
 #endif
 
 #ifdef PROBE_REG_MR_DMAH
 #include <rdma/ib_verbs.h>
-HAS_OP(struct ib_device_ops, reg_user_mr, struct ib_mr *, struct ib_pd *, u64,
-       u64, u64, int, struct ib_dmah *, struct ib_udata *);
+HAS_OP(const struct ib_device_ops, reg_user_mr, struct ib_mr *, struct ib_pd *,
+       u64, u64, u64, int, struct ib_dmah *, struct ib_udata *);
 #endif
 
 #ifdef PROBE_REGISTERED_EVENT_HANDLER
@@ -83,7 +83,7 @@ HAS_MEMBER(struct ib_qp, registered_event_handler);
 
 #ifdef PROBE_FILL_RES_SRQ
 #include <rdma/ib_verbs.h>
-HAS_MEMBER(struct ib_device_ops, fill_res_srq_entry);
+HAS_MEMBER(const struct ib_device_ops, fill_res_srq_entry);
 #endif
 
 #ifdef PROBE_UMEM_GET_VA

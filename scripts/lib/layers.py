@@ -28,6 +28,7 @@ BELOW = {layer: [lower for level in FIRMWARE[:height] for lower in level]
 BELOW.update({
     AGENTS: ["include"],
     "drivers/infiniband/hw": ["include", AGENTS],
+    "drivers/compat": [],
     "drivers/pci": ["include"],
     "drivers/rdma-core": ["include"],
 })

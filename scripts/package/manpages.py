@@ -14,8 +14,6 @@ from itertools import groupby
 from pathlib import Path
 from typing import Iterator
 
-from docutils.core import publish_string
-
 COMMANDS_MARK = ".. commands\n"
 
 
@@ -97,8 +95,8 @@ def page(word: str, commands: list[Command]) -> Iterator[str]:
 
 
 def write(path: Path, text: str) -> None:
-    path.write_bytes(publish_string(text, str(path), writer_name="manpage",
-                                    settings_overrides={"halt_level": 1}))
+    path.write_bytes(subprocess.check_output(["rst2man", "--strict"],
+                                             input=text.encode()))
 
 
 def main(weft: str, template: str, folder: str) -> None:

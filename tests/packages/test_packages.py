@@ -45,7 +45,8 @@ def boot(number):
         "-drive", "file=disk,format=raw,if=virtio,cache=unsafe",
         "-virtfs", f"local,mount_tag=tests,path={HERE},security_model=none,"
         "readonly=on",
-        "-serial", f"file:console-{number}", "-serial", f"file:checks-{number}",
+        "-serial", f"file:console-{number}",
+        "-serial", f"file:checks-{number}",
         cwd=OUT, timeout=PATIENCE)
     return (OUT / f"checks-{number}").read_text(errors="replace")
 

@@ -16,7 +16,7 @@ from support.process import attempt, run, wait_until
 PROVIDER = BUILD / "lib/libweft.so.1"
 SECURE_BOOT = "SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
 
-pytestmark = pytest.mark.local_slot("the advice is for a fabric of this machine")
+pytestmark = pytest.mark.local_slot("the advice is for a local fabric")
 
 
 def problems(*before, weft="weft", **options):
@@ -50,7 +50,8 @@ def test_a_sound_fabric(fabric):
     assert all(line.startswith("ok ") for line in lines)
     for port in fabric.hosts:
         assert f"ok       {port}: Active, LID {port.lid}" in lines
-        assert f"ok       {port.device}: libibverbs lists and opens it" in lines
+        assert (f"ok       {port.device}: libibverbs lists and opens it"
+                in lines)
 
 
 def test_provider_not_named(fabric):

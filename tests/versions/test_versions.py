@@ -60,8 +60,7 @@ def test_linux_6_1():
 
 @pytest.mark.parametrize("kernel", ["stock", "newest"])
 def test_debian_13_with_rdma_core_56(trixie, kernel):
-    assert trixie("pkg-config", "--modversion", "libibverbs").split(".")[2] == (
-        "56")
+    assert ".56." in trixie("pkg-config", "--modversion", "libibverbs")
 
     trixie(*MAKE, f"KERNEL={kernel}", "all", "programs")
     core_tests(trixie, kernel)
@@ -115,7 +114,7 @@ def test_the_newest_rdma_core(tmp_path):
 
     output = call(GUEST, "--no-build", "--timeout", 600, input=f"""
         set -e
-        echo "$({prefix}/bin/ibv_devices | grep -c weft_) with Debian's provider"
+        echo "$({prefix}/bin/ibv_devices | grep -c weft_) with the old one"
         LD_LIBRARY_PATH={prefix}/lib weft doctor || true
         export RDMAV_DRIVERS={prefix}/weft/lib/libweft
         {prefix}/bin/ibv_devinfo
@@ -124,7 +123,7 @@ def test_the_newest_rdma_core(tmp_path):
             python3 -m pytest tests/system/test_verbs.py::test_scenario
     """)
 
-    assert "0 with Debian's provider" in output
+    assert "0 with the old one" in output
     assert "was not built for the libibverbs in" in output
     assert output.count("PORT_ACTIVE") == 2
     assert re.search(r"\b\d\d+ passed", output)

@@ -13,8 +13,8 @@
 #define EFI_ATTRIBUTES_SIZE 4
 
 /* One field of an installed module, or "". */
-static char *modinfo(char line[DOCTOR_LINE], const char *field,
-		     const char *module)
+static char *module_field(char line[DOCTOR_LINE], const char *field,
+			  const char *module)
 {
 	FILE *output;
 
@@ -74,7 +74,7 @@ static bool check_signature(struct doctor *doctor, const char *name)
 
 	if (!rule)
 		return true;
-	if (!*modinfo(signer, "signer", name)) {
+	if (!*module_field(signer, "signer", name)) {
 		doctor_report(doctor, DOCTOR_PROBLEM, "secure-boot", name,
 			      "%s, and the module is not signed", rule);
 		doctor_advise(
@@ -122,7 +122,7 @@ static void check_module(struct doctor *doctor, const struct cli_module *module)
 
 	if (!access(module->sign, F_OK)) {
 		doctor_report(doctor, DOCTOR_OK, "module", name, "loaded");
-	} else if (!*modinfo(file, "filename", name)) {
+	} else if (!*module_field(file, "filename", name)) {
 		report_missing(doctor, module);
 	} else if (module->ours && !check_signature(doctor, name)) {
 		return;
