@@ -4,7 +4,8 @@
  *
  * A packet waits in a queue of the port that it will leave by, and meanwhile
  * takes up receive buffer of the port that it came in by. A sender's credits
- * are the free part of its peer's buffer, which it reads directly.
+ * are the free part of its peer's buffer, which it reads directly unless the
+ * peer is in another process.
  */
 
 #include "link/flow.h"
@@ -12,6 +13,7 @@
 #include <stdlib.h>
 
 #include "link/arbiter.h"
+#include "link/remote.h"
 #include "link/transfer.h"
 
 #define LARGEST_PACKET_BLOCKS DIV_ROUND_UP(PACKET_MAX_WIRE, LINK_BLOCK_SIZE)
@@ -94,7 +96,8 @@ static u16 direct_vls(const struct link_port *port)
 	const struct link_port *peer = port->peer;
 	u16 data;
 
-	if (!link_is_up(port) || !peer || port->medium || port->env->always_crc)
+	if (!link_is_up(port) || !peer || port->medium || port->remote ||
+	    port->env->always_crc)
 		return 0;
 	if (port->status.state != IBA_PORT_ACTIVE ||
 	    peer->status.state != IBA_PORT_ACTIVE || port->env->pace > 0)
@@ -114,16 +117,29 @@ void flow_changed(struct link_port *port)
 	port->direct = direct_vls(port);
 	if (port->flow && port->flow->queued)
 		task_post(port->env->sched, &port->flow->task);
+	if (port->remote)
+		remote_review(port->remote);
+}
+
+u32 flow_held(const struct link_port *port, u8 vl)
+{
+	return port->flow ? port->flow->lanes[vl].held : 0;
+}
+
+u16 flow_withheld(const struct link_port *port)
+{
+	return port->flow ? port->flow->withheld : 0;
 }
 
 static bool has_credit(const struct link_port *port, const struct packet *pkt)
 {
-	const struct link_flow *far = port->peer->flow;
 	u8 vl = packet_vl(pkt);
+	u32 blocks = flow_held(port->peer, vl) + blocks_of(pkt);
 
-	return !far ||
-	       (!(far->withheld & BIT(vl)) &&
-		far->lanes[vl].held + blocks_of(pkt) <= FLOW_BUFFER_BLOCKS);
+	if (flow_withheld(port->peer) & BIT(vl))
+		return false;
+	return port->remote ? remote_has_credit(port->remote, vl, blocks) :
+			      blocks <= FLOW_BUFFER_BLOCKS;
 }
 
 static void set_held(struct link_port *port, u8 vl, u32 held)

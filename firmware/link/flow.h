@@ -39,6 +39,10 @@ void flow_destroy(struct link_port *port);
 struct packet_buf *flow_hold(struct link_port *port, const struct packet *pkt);
 void flow_release(struct packet_buf *buf);
 
+/* The blocks of a receive buffer that are taken; the VLs that are stalled. */
+u32 flow_held(const struct link_port *port, u8 vl);
+u16 flow_withheld(const struct link_port *port);
+
 /* Nanoseconds for which a port had packets and sent none, or a VL waited. */
 u64 flow_port_waited(const struct link_port *port);
 u64 flow_vl_waited(const struct link_port *port, u8 vl);

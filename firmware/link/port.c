@@ -7,6 +7,7 @@
 
 #include "link/arbiter.h"
 #include "link/flow.h"
+#include "link/remote.h"
 
 static const u8 widest_first[] = {
 	IBA_WIDTH_12X, IBA_WIDTH_8X, IBA_WIDTH_4X, IBA_WIDTH_2X, IBA_WIDTH_1X,
@@ -73,8 +74,11 @@ u32 link_rate_mbps(const struct link_port *port)
 static void changed(struct link_port *port)
 {
 	flow_changed(port);
-	if (port->peer)
-		flow_changed(port->peer);
+	link_touch(port);
+	if (!port->peer)
+		return;
+	flow_changed(port->peer);
+	link_touch(port->peer);
 }
 
 /* Tells both nodes, once both ports are in their new states. */
@@ -83,8 +87,10 @@ static void announce(struct link_port *port)
 	changed(port);
 	if (port->env->quiet || !port->peer)
 		return;
-	port->event(port, LINK_EVENT_UP_DOWN, NULL);
-	port->peer->event(port->peer, LINK_EVENT_UP_DOWN, NULL);
+	if (!port->shadow)
+		port->event(port, LINK_EVENT_UP_DOWN, NULL);
+	if (!port->peer->shadow)
+		port->peer->event(port->peer, LINK_EVENT_UP_DOWN, NULL);
 }
 
 static void show_idle(struct link_port *port)
@@ -109,7 +115,16 @@ static bool can_train(const struct link_port *port)
 	       port->status.phys_state == IBA_PHYS_SLEEP;
 }
 
-static void train(struct link_port *port)
+/* A shadow trains only in step with the port that it shows. */
+static bool in_step(struct link_port *port)
+{
+	if (!port->remote)
+		return !port->shadow && !port->peer->shadow;
+	remote_review(port->remote);
+	return remote_agreed(port->remote);
+}
+
+void link_train(struct link_port *port)
 {
 	struct link_port *peer = port->peer;
 	u16 speed;
@@ -117,7 +132,8 @@ static void train(struct link_port *port)
 
 	if (port->internal && port->powered)
 		show_up(port, port->status.width, port->status.speed);
-	if (!peer || port->pulled || !can_train(port) || !can_train(peer))
+	if (!peer || !in_step(port) || port->pulled || !can_train(port) ||
+	    !can_train(peer))
 		return;
 	/* A sleeping port only answers. */
 	if (port->idle_state == IBA_PHYS_SLEEP &&
@@ -162,6 +178,13 @@ static void take_down(struct link_port *port, u8 idle)
 	show_idle(port);
 	if (was_up)
 		announce(port);
+	else
+		changed(port);
+}
+
+void link_take_down(struct link_port *port)
+{
+	take_down(port, IBA_PHYS_NO_CHANGE);
 }
 
 static void forget_settings(struct link_port *port)
@@ -203,7 +226,7 @@ void link_reset(struct link_port *port)
 	forget_settings(port);
 	for (unsigned int i = 0; i < IBA_NR_COUNTERS; i++)
 		link_set_counter(port, i, 0);
-	train(port);
+	link_train(port);
 }
 
 static void plug_in(struct link_port *port, struct link_port *peer, u8 width,
@@ -220,7 +243,7 @@ void link_connect(struct link_port *a, struct link_port *b, u8 width, u16 speed)
 {
 	plug_in(a, b, width, speed);
 	plug_in(b, a, width, speed);
-	train(a);
+	link_train(a);
 }
 
 void link_disconnect(struct link_port *port)
@@ -229,7 +252,9 @@ void link_disconnect(struct link_port *port)
 
 	if (!peer)
 		return;
-	take_down(port, IBA_PHYS_NO_CHANGE);
+	link_take_down(port);
+	if (port->remote)
+		remote_disconnect(port->remote);
 	port->peer = NULL;
 	peer->peer = NULL;
 	port->pulled = false;
@@ -240,12 +265,15 @@ void link_set_pulled(struct link_port *port, bool pulled)
 {
 	if (!port->peer)
 		return;
+	if (port->remote)
+		pulled = remote_set_pulled(port->remote, pulled);
 	port->pulled = pulled;
 	port->peer->pulled = pulled;
+	changed(port);
 	if (pulled)
-		take_down(port, IBA_PHYS_NO_CHANGE);
+		link_take_down(port);
 	else
-		train(port);
+		link_train(port);
 }
 
 void link_limit_cable(struct link_port *port, u8 width, u16 speed)
@@ -256,8 +284,11 @@ void link_limit_cable(struct link_port *port, u8 width, u16 speed)
 	port->cable_speeds = speed ? speeds_up_to(speed) : U16_MAX;
 	port->peer->cable_widths = port->cable_widths;
 	port->peer->cable_speeds = port->cable_speeds;
-	take_down(port, IBA_PHYS_NO_CHANGE);
-	train(port);
+	if (port->remote)
+		remote_limit_cable(port->remote, port->cable_widths,
+				   port->cable_speeds);
+	link_take_down(port);
+	link_train(port);
 }
 
 void link_set_power(struct link_port *port, bool on)
@@ -265,8 +296,8 @@ void link_set_power(struct link_port *port, bool on)
 	if (port->powered == on)
 		return;
 	port->powered = on;
-	take_down(port, IBA_PHYS_NO_CHANGE);
-	train(port);
+	link_take_down(port);
+	link_train(port);
 }
 
 void link_set_phys_state(struct link_port *port, u8 phys_state)
@@ -274,7 +305,7 @@ void link_set_phys_state(struct link_port *port, u8 phys_state)
 	if (port->internal)
 		return;
 	take_down(port, phys_state);
-	train(port);
+	link_train(port);
 }
 
 void link_configure(struct link_port *port,
@@ -282,7 +313,9 @@ void link_configure(struct link_port *port,
 {
 	port->config = *config;
 	port->mtu = iba_mtu_bytes(config->neighbor_mtu);
-	changed(port);
+	/* A shadow's settings are news from its site, which needs no echo. */
+	if (!port->shadow)
+		changed(port);
 }
 
 static void enter_state(struct link_port *port, u8 state)
@@ -305,6 +338,8 @@ int link_set_state(struct link_port *port, u8 state)
 		enter_state(port, IBA_PORT_INIT);
 		if (port->peer)
 			enter_state(port->peer, IBA_PORT_INIT);
+		if (port->remote && !port->shadow)
+			remote_restart(port->remote);
 		announce(port);
 	}
 	return 0;

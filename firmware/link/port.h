@@ -23,6 +23,8 @@
 /* No route is this long, so a packet that gets so far is in a loop. */
 #define LINK_MAX_HOPS 128
 
+struct link_remote;
+
 /* What all the ports of a fabric share. */
 struct link_env {
 	struct sched *sched;
@@ -31,6 +33,8 @@ struct link_env {
 	bool quiet; /* being built or taken apart: a link's change is no news */
 	u32 last_flood;
 	u64 drops[LINK_NR_DROPS];
+	/* Optional: a port's states, cable or addresses may be changing. */
+	void (*watch)(struct link_port *port);
 };
 
 enum link_event {
@@ -87,9 +91,11 @@ struct link_port {
 	bool powered;
 	bool internal; /* a switch's port 0: what it sends, it receives */
 	bool ages; /* HOQLife applies, as on switches and routers */
+	bool shadow; /* it only shows a port of another process */
 
 	struct link_env *env;
 	struct link_medium *medium;
+	struct link_remote *remote; /* at both ends, if one is a shadow */
 	/* These three are allocated when they are first needed. */
 	u64 *counters;
 	struct link_flow *flow;
@@ -112,6 +118,17 @@ void link_disconnect(struct link_port *port);
 void link_set_pulled(struct link_port *port, bool pulled);
 /* Retrains to at most this width and speed; 0 lifts a limit. */
 void link_limit_cable(struct link_port *port, u8 width, u16 speed);
+
+/* The two halves of a change to a link, for link/remote.c. */
+void link_take_down(struct link_port *port);
+void link_train(struct link_port *port);
+
+/* For a layer above that changes the port's addresses. */
+static inline void link_touch(struct link_port *port)
+{
+	if (port->env->watch)
+		port->env->watch(port);
+}
 
 void link_set_power(struct link_port *port, bool on);
 /* Back to the settings, counters and tables of power-on. */

@@ -9,6 +9,7 @@
 #include "link/counters.h"
 #include "link/crc.h"
 #include "link/flow.h"
+#include "link/remote.h"
 
 static noinline void cross_counting(struct link_port *port, struct packet *pkt)
 {
@@ -98,6 +99,8 @@ void link_transmit(struct link_port *port, struct packet *pkt)
 		port->receive(port, pkt);
 	else if (port->medium)
 		port->medium->carry(port->medium, pkt);
+	else if (port->remote)
+		remote_send(port->remote, pkt, NULL);
 	else if (port->env->always_crc)
 		transmit_bytes(port, pkt);
 	else
