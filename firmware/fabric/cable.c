@@ -9,9 +9,11 @@
 #include "fabric/tap.h"
 #include "link/crc.h"
 #include "link/flow.h"
+#include "link/remote.h"
 
 /* Credits bound the data in a cable, and this the SMPs. */
 #define MAX_DELAYED 4096
+#define MAX_DELAYED_REMOTE (MAX_DELAYED + LINK_DATA_VLS * REMOTE_BUFFER_BLOCKS)
 
 /* One direction of a cable. It lasts while it has users or packets. */
 struct strand {
@@ -42,7 +44,10 @@ static void show_taps(struct link_port *port, bool outbound, const u8 *wire,
 static void arrive(struct link_port *to, u8 *wire, const struct packet *pkt)
 {
 	show_taps(to, false, wire, packet_wire_len(pkt));
-	link_receive_bytes(to, wire, packet_wire_len(pkt), pkt);
+	if (to->shadow)
+		remote_send(to->remote, pkt, wire);
+	else
+		link_receive_bytes(to, wire, packet_wire_len(pkt), pkt);
 }
 
 static void free_if_unused(struct strand *strand)
@@ -109,7 +114,8 @@ static void delay(struct strand *strand, u8 *wire, const struct packet *pkt,
 
 	bytes.wire = wire;
 	bytes.frags = &frag;
-	if (strand->nr_delayed < MAX_DELAYED)
+	if (strand->nr_delayed <
+	    (strand->from->remote ? MAX_DELAYED_REMOTE : MAX_DELAYED))
 		buf = flow_hold(strand->from->peer, &bytes);
 	if (!buf) {
 		link_drop(strand->from, DROP_QUEUE_FULL);
@@ -210,6 +216,26 @@ static void carry(struct link_medium *medium, const struct packet *pkt)
 	cross(strand, pkt);
 	strand->users--;
 	free_if_unused(strand);
+}
+
+void cable_carry_bytes(struct link_port *from, u8 *wire, size_t len,
+		       const struct packet *sent)
+{
+	struct packet_frag frag;
+	struct packet pkt;
+
+	if (!from->medium) {
+		link_receive_bytes(from->peer, wire, len, sent);
+	} else if (packet_parse(&pkt, &frag, wire, len)) {
+		/* No fault can tell whether it is meant. */
+		show_taps(from, true, wire, len);
+		show_taps(from->peer, false, wire, len);
+		link_receive_bytes(from->peer, wire, len, sent);
+	} else {
+		pkt.hops = sent->hops;
+		pkt.flood = sent->flood;
+		carry(from->medium, &pkt);
+	}
 }
 
 static void flush(struct link_medium *medium)

@@ -9,6 +9,10 @@
 int cable_get(struct link_port *port);
 void cable_put(struct link_port *port);
 
+/* For what a shadow's port has sent. The rest is as for link_receive_bytes(). */
+void cable_carry_bytes(struct link_port *from, u8 *wire, size_t len,
+		       const struct packet *sent);
+
 /* Whether @other is an end of @port's cable. */
 static inline bool cable_joins(const struct link_port *port,
 			       const struct link_port *other)

@@ -9,6 +9,7 @@
 
 #include "fabric/fault.h"
 #include "fabric/routes.h"
+#include "fabric/split/split.h"
 #include "fabric/tap.h"
 
 /* What a node's ports do if it has no cable to go by. */
@@ -85,6 +86,9 @@ static struct node *append_node(struct fabric *fabric,
 	if (spec->kind == TOPO_ROUTER)
 		routes_serve(node);
 	node->index = fabric->nr_nodes;
+	node->serial = TOPO_NONE;
+	if (fabric->split)
+		node->site = fabric->split->here - fabric->split->sites;
 	fabric->nodes[fabric->nr_nodes++] = node;
 	return node;
 }
@@ -128,6 +132,15 @@ static struct link_port *port_at(struct fabric *fabric,
 	return node_link(fabric->nodes[end->node], end->port);
 }
 
+static int lay_cable(struct fabric *fabric, struct link_port *a,
+		     struct link_port *b, struct topo_rate rate)
+{
+	if (a->shadow != b->shadow)
+		return split_connect(fabric->split, a, b, rate);
+	link_connect(a, b, rate.width, rate.speed);
+	return 0;
+}
+
 static int populate(struct fabric *fabric, const struct topology *topo,
 		    bool keep_lids)
 {
@@ -149,14 +162,18 @@ static int populate(struct fabric *fabric, const struct topology *topo,
 		node_set_power(fabric->attached[i], false);
 	}
 	fabric->nr_attached = topo->num_attached;
+	if (topo->num_sites && split_create(fabric, topo))
+		return -ENOMEM;
 
 	for (u32 i = 0; i < topo->num_cables; i++) {
 		const struct topo_cable *cable = &topo->cables[i];
 
-		link_connect(port_at(fabric, &cable->end[0]),
-			     port_at(fabric, &cable->end[1]), cable->rate.width,
-			     cable->rate.speed);
+		lay_cable(fabric, port_at(fabric, &cable->end[0]),
+			  port_at(fabric, &cable->end[1]), cable->rate);
 	}
+	for (u32 i = 0; i < topo->num_sites; i++)
+		if (i != topo->here)
+			split_forget_site(&fabric->split->sites[i]);
 	return 0;
 }
 
@@ -189,10 +206,12 @@ void fabric_destroy(struct fabric *fabric)
 	if (!fabric)
 		return;
 	fabric->env.quiet = true;
+	fabric->env.watch = NULL;
 	fault_remove_all(fabric, NULL);
 	tap_remove_all(fabric, NULL);
 	for (u32 i = 0; i < fabric->nr_nodes; i++)
 		node_destroy(fabric->nodes[i]);
+	split_destroy(fabric->split);
 	routes_forget(fabric);
 	free(fabric->attached);
 	free(fabric->nodes);
@@ -243,11 +262,25 @@ int fabric_attached_index(const struct fabric *fabric, const struct node *node)
 	return -ENOENT;
 }
 
+int fabric_check_own(struct fabric *fabric, const struct node *node)
+{
+	char name[FABRIC_NAME_SIZE];
+
+	if (!node_is_shadow(node))
+		return 0;
+	return fabric_fail(fabric, -EREMOTE,
+			   "%s runs at the site %s: give the command there",
+			   fabric_node_name(fabric, node, name),
+			   split_site_of(fabric->split, node)->spec.name);
+}
+
 int fabric_remove_node(struct fabric *fabric, struct node *node)
 {
 	char name[FABRIC_NAME_SIZE];
 	struct link_port *link;
 
+	if (fabric_check_own(fabric, node))
+		return -EREMOTE;
 	if (fabric_attached_index(fabric, node) >= 0)
 		return fabric_fail(
 			fabric, -EBUSY,
@@ -263,6 +296,8 @@ int fabric_remove_node(struct fabric *fabric, struct node *node)
 		fabric->nodes[i] = fabric->nodes[i + 1];
 		fabric->nodes[i]->index = i;
 	}
+	if (fabric->split)
+		split_forget_node(fabric->split, node);
 	routes_forget(fabric);
 	node_destroy(node);
 	return 0;
@@ -272,6 +307,8 @@ int fabric_check_cable(struct fabric *fabric, const struct link_port *port)
 {
 	char name[FABRIC_NAME_SIZE];
 
+	if (port->shadow && !port->remote)
+		return fabric_check_own(fabric, link_node(port));
 	if (port->peer)
 		return 0;
 	return fabric_fail(fabric, -ENOTCONN, "%s has no cable",
@@ -293,18 +330,23 @@ static int check_free(struct fabric *fabric, const struct link_port *port)
 int fabric_add_cable(struct fabric *fabric, struct link_port *a,
 		     struct link_port *b, struct topo_rate rate)
 {
+	if (a->shadow && b->shadow)
+		return fabric_check_own(fabric, link_node(a));
 	if (check_free(fabric, a) || check_free(fabric, b))
 		return -EBUSY;
 	if (a == b)
 		return fabric_fail(fabric, -EINVAL, "a cable needs two ports");
 
-	link_connect(a, b,
-		     rate.width ?:
-				  link_best_width(a->status.widths_supported &
-						  b->status.widths_supported),
-		     rate.speed ?:
-				  link_best_speed(a->status.speeds_supported &
-						  b->status.speeds_supported));
+	if (!rate.width)
+		rate.width = link_best_width(a->status.widths_supported &
+					     b->status.widths_supported);
+	if (!rate.speed)
+		rate.speed = link_best_speed(a->status.speeds_supported &
+					     b->status.speeds_supported);
+	if (lay_cable(fabric, a, b, rate))
+		return fabric_fail(
+			fabric, -EREMOTE,
+			"between two sites, only the cables of the topology can be laid");
 	return 0;
 }
 

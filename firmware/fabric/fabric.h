@@ -29,6 +29,7 @@ struct fabric {
 	struct list taps;
 	u32 last_fault_id;
 	struct route *routes; /* what the routers have looked up */
+	struct split *split; /* if other processes run some of the nodes */
 
 	char error[256]; /* why the last call failed, as a line for the user */
 };
@@ -62,8 +63,10 @@ int fabric_remove_node(struct fabric *fabric, struct node *node);
 int fabric_add_cable(struct fabric *fabric, struct link_port *a,
 		     struct link_port *b, struct topo_rate rate);
 int fabric_remove_cable(struct fabric *fabric, struct link_port *port);
-/* Fails unless the port has a cable. */
+/* Fails unless the port has a cable, with an end in this process. */
 int fabric_check_cable(struct fabric *fabric, const struct link_port *port);
+/* Fails unless this process runs the node. */
+int fabric_check_own(struct fabric *fabric, const struct node *node);
 
 /* By weft_N, description, the topology's id, node or port GUID, or LID. */
 struct node *fabric_find_node(struct fabric *fabric, const char *name);

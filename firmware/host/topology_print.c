@@ -75,6 +75,8 @@ static void print_node(const struct topology *topo, u32 index, FILE *out)
 
 	fputc('\n', out);
 	print_extensions(node, out);
+	if (topo->num_sites)
+		fprintf(out, "#weft: at=%s\n", topo->sites[node->site].name);
 	fprintf(out, "vendid=0x%x\ndevid=0x%x\nsysimgguid=0x%llx\n%s=0x%llx",
 		node->vendor_id, node->device_id, node->system_guid,
 		keywords[node->kind].guid, node->guid);
@@ -105,6 +107,8 @@ static bool is_printable(const char *path)
 
 int topo_print(struct topology *topo, FILE *out)
 {
+	char address[TOPO_ADDRESS_SIZE];
+
 	for (u32 i = 0; i < topo->num_nodes; i++)
 		if (topo->nodes[i].disk && !is_printable(topo->nodes[i].disk))
 			return topo_fail(
@@ -113,6 +117,9 @@ int topo_print(struct topology *topo, FILE *out)
 				topo->nodes[i].disk);
 
 	fprintf(out, "#weft: version=%u\n", TOPO_FORMAT_VERSION);
+	for (u32 i = 0; i < topo->num_sites; i++)
+		fprintf(out, "#weft: site=%s address=%s\n", topo->sites[i].name,
+			topo_address_name(&topo->sites[i].address, address));
 	for (u32 i = 0; i < topo->num_nodes; i++)
 		print_node(topo, i, out);
 	return 0;

@@ -149,6 +149,7 @@ static int write_end_table(struct net_port *end, enum iba_table table,
 		return -EINVAL;
 	memcpy(to, data, IBA_BLOCK_SIZE);
 	end->guids[0] = port_guid;
+	link_touch(end->link);
 	return 0;
 }
 

@@ -76,6 +76,9 @@ struct node {
 	struct link_env *env;
 	char *id; /* the topology's name for it, which is unique */
 	u32 index; /* in the fabric */
+	/* If the fabric is split: who runs it, and its first port's number. */
+	u32 site;
+	u32 serial;
 
 	struct link_port *links; /* use node_link() */
 	struct net_port *ends; /* use node_end_port() */
@@ -118,6 +121,12 @@ void node_destroy(struct node *node);
 static inline bool node_is_switch(const struct node *node)
 {
 	return node->agent.type == IBA_NODE_SWITCH;
+}
+
+/* Another process runs the node, and this only shows what it has told. */
+static inline bool node_is_shadow(const struct node *node)
+{
+	return node->links->shadow;
 }
 
 /* Ports have their architected numbers: from 1, and 0 for a switch's own. */

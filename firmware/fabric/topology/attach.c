@@ -147,7 +147,8 @@ static int choose(struct chooser *chooser, u32 count)
 
 	for (u32 i = 0; i < topo->num_nodes; i++) {
 		chooser->distance[i] = U32_MAX;
-		if (topo->nodes[i].kind == TOPO_CA)
+		if (topo->nodes[i].kind == TOPO_CA &&
+		    topo->nodes[i].site == topo->here)
 			chooser->candidates[chooser->count++] =
 				examine(topo, i);
 	}
@@ -167,8 +168,9 @@ static int choose(struct chooser *chooser, u32 count)
 		if (!best)
 			return topo_fail(
 				topo, -ENOENT,
-				"cannot attach %u hosts: the topology has only %u; use --attach %u",
-				count, chooser->count, chooser->count);
+				"cannot attach %u hosts: the %s has only %u; use --attach %u",
+				count, topo->num_sites ? "site" : "topology",
+				chooser->count, chooser->count);
 		attach(topo, best->node);
 		chooser->chosen[best->home]++;
 		shorten_distances(chooser, best->home);
@@ -254,6 +256,8 @@ static int attach_name(struct topology *topo, struct span name)
 		problem = "no node has that description, id or GUID";
 	else if (topo->nodes[index].kind != TOPO_CA)
 		problem = "only an ordinary CA can have a host";
+	else if (topo->nodes[index].site != topo->here)
+		problem = "another site runs it";
 	else if (topo->nodes[index].attached)
 		problem = "it is named twice";
 	else if (topo->num_attached == MAX_ATTACHED)
@@ -311,6 +315,10 @@ int topo_attach(struct topology *topo, const char *which, unsigned int ports)
 	if (ports > TOPO_MAX_PORTS)
 		return topo_fail(topo, -EINVAL, "a CA has at most %u ports",
 				 TOPO_MAX_PORTS);
+	if (ports && topo->num_sites)
+		return topo_fail(
+			topo, -EINVAL,
+			"--ports would change the topology at one site only; give the CAs their ports in the file");
 	topo->attached = calloc(MAX_ATTACHED, sizeof(*topo->attached));
 	if (!topo->attached)
 		return topo_no_memory(topo);

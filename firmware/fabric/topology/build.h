@@ -3,6 +3,7 @@
 #ifndef FABRIC_TOPOLOGY_BUILD_H
 #define FABRIC_TOPOLOGY_BUILD_H
 
+#include "fabric/topology/scan.h"
 #include "fabric/topology/topology.h"
 
 /* Sets topo->error and returns @err. */
@@ -36,6 +37,20 @@ int topo_add_cable(struct topology *topo, struct topo_end a, struct topo_end b,
  * to have it. Gives the IDs of such a device to the nodes that have none.
  */
 void topo_identify_fdr10_nodes(struct topology *topo);
+
+#define TOPO_NO_SITE U8_MAX /* for a node that nobody has named yet */
+
+/* Returns the index of a site, or -ENOENT. */
+int topo_find_site(const struct topology *topo, struct span name);
+/* The same, but adds the site if it is new. */
+int topo_add_site(struct topology *topo, struct span name);
+int topo_set_address(struct topology *topo, u32 site, struct span address);
+
+/* Gives @site the nodes that fit a shell pattern, or that have a GUID. */
+int topo_claim_nodes(struct topology *topo, u32 site, struct span pattern);
+
+/* Finds a site for each node that has TOPO_NO_SITE. */
+int topo_place_nodes(struct topology *topo);
 
 /* Cables the ports that a shape's attached host has gained. */
 int topo_shape_cable_host(struct topology *topo, u32 host);

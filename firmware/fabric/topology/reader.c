@@ -218,7 +218,7 @@ static int finish(struct reader *reader, const char *name)
 	}
 	if (reader->has_port_list && reader_name_listed_nodes(reader))
 		return -ENOMEM;
-	return reader_make_cables(reader);
+	return reader_make_cables(reader) ?: reader_place_nodes(reader);
 }
 
 int topo_parse(struct topology *topo, const struct topo_text *text,
@@ -246,5 +246,6 @@ int topo_parse(struct topology *topo, const struct topo_text *text,
 	topo_index_free(&reader.by_base_guid);
 	free(reader.node_places);
 	free(reader.claims);
+	free(reader.patterns);
 	return err;
 }

@@ -37,8 +37,19 @@ struct preamble {
 	u32 vendor_id;
 	u16 device_id;
 	u8 agents;
+	u8 site;
 	bool has_agents;
+	bool has_site;
 	struct place extension; /* of a "#weft:" line for this node */
+};
+
+#define READER_MAX_PATTERNS 256
+
+/* One entry of a "nodes=" list. */
+struct site_pattern {
+	struct place place;
+	struct span text;
+	u32 site;
 };
 
 struct reader {
@@ -67,6 +78,11 @@ struct reader {
 	bool has_version;
 	bool warned_of_width;
 
+	/* Sites */
+	struct site_pattern *patterns;
+	u32 num_patterns;
+	u32 site; /* the one that was named last */
+
 	/* Port lists */
 	struct topo_index by_port_guid;
 	struct topo_index by_base_guid;
@@ -89,6 +105,11 @@ int reader_record_line(struct reader *reader, struct span line);
 int reader_setting_line(struct reader *reader, struct span line);
 int reader_extension_line(struct reader *reader, struct span line);
 int reader_port_list_line(struct reader *reader, struct span line);
+
+/* The same for the value of a "#weft:" setting, if it is one of the sites'. */
+int reader_site_setting(struct reader *reader, struct span name,
+			struct span *line);
+int reader_place_nodes(struct reader *reader);
 
 /* The rate that the file's settings give to a port line without one. */
 struct topo_rate reader_default_rate(const struct reader *reader);

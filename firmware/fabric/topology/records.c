@@ -91,6 +91,8 @@ static int apply_preamble(struct reader *reader, struct topo_node *node)
 	node->vendor_id = pre->vendor_id;
 	node->device_id = pre->device_id;
 	node->agents = pre->has_agents ? pre->agents : reader->default_agents;
+	if (pre->has_site)
+		node->site = pre->site;
 	if (node->kind == TOPO_SWITCH)
 		node->ports[0].guid = pre->port0_guid;
 	if (pre->disk.pos) {

@@ -204,6 +204,7 @@ static int read_extension(struct reader *reader, struct span *line)
 {
 	struct preamble *pre = &reader->preamble;
 	struct span name = scan_word(line);
+	int ret;
 
 	if (!scan_char(line, '='))
 		return reader_fail(reader,
@@ -216,6 +217,9 @@ static int read_extension(struct reader *reader, struct span *line)
 				   TOPO_FORMAT_VERSION);
 	if (span_is(name, "default-agents"))
 		return read_agents(reader, line, &reader->default_agents);
+	ret = reader_site_setting(reader, name, line);
+	if (ret)
+		return min(ret, 0);
 
 	pre->extension = reader->place;
 	if (span_is(name, "agents")) {
@@ -225,7 +229,7 @@ static int read_extension(struct reader *reader, struct span *line)
 	if (!span_is(name, "disk"))
 		return reader_fail(
 			reader,
-			"unknown setting \"%.*s\"; there are agents, default-agents and disk",
+			"unknown setting \"%.*s\"; there are agents, default-agents, disk, site, address, nodes and at",
 			SPAN_ARG(name));
 	if (!scan_quoted(line, &pre->disk))
 		pre->disk = scan_token(line);

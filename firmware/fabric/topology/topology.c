@@ -98,7 +98,10 @@ int topo_add_node(struct topology *topo, enum topo_kind kind,
 	if (!nodes)
 		return topo_no_memory(topo);
 	topo->nodes = nodes;
-	nodes[topo->num_nodes] = (struct topo_node){ .kind = kind };
+	nodes[topo->num_nodes] = (struct topo_node){
+		.kind = kind,
+		.site = topo->num_sites ? TOPO_NO_SITE : 0,
+	};
 	err = topo_resize_node(topo, topo->num_nodes, ports);
 	if (err)
 		return err;
@@ -177,6 +180,7 @@ void topo_free(struct topology *topo)
 	free(topo->nodes);
 	free(topo->cables);
 	free(topo->attached);
+	free(topo->sites);
 	free(topo->notes);
 	*topo = (struct topology){};
 }

@@ -17,6 +17,11 @@
 #define TOPO_MAX_SWITCH_PORTS 254
 #define TOPO_MAX_DESCRIPTION 64
 
+#define TOPO_MAX_SITES 64
+#define TOPO_SITE_NAME_SIZE 32
+#define TOPO_HOST_NAME_SIZE 256
+#define TOPO_FIRST_TCP_PORT 7470 /* unless told, site N has this plus N */
+
 #define TOPO_FORMAT_VERSION 1 /* of the "#weft:" lines in a file */
 
 #define TOPO_NONE U32_MAX /* in place of a node's or a cable's index */
@@ -62,6 +67,7 @@ struct topo_node {
 	u8 kind; /* enum topo_kind */
 	u8 num_ports;
 	u8 agents; /* enum topo_agent */
+	u8 site; /* who runs it; 0 if the topology is not split */
 	bool enhanced_port0;
 	bool attached;
 };
@@ -76,14 +82,28 @@ struct topo_cable {
 	struct topo_rate rate; /* what the link trains to */
 };
 
+struct topo_address {
+	char host[TOPO_HOST_NAME_SIZE]; /* a name, or an address in digits */
+	u16 port;
+};
+
+/* A process that runs a part of the topology. */
+struct topo_site {
+	char name[TOPO_SITE_NAME_SIZE];
+	struct topo_address address;
+};
+
 struct topology {
 	struct topo_node *nodes;
 	struct topo_cable *cables;
 	u32 *attached; /* the CAs that have a host, weft_0 first */
+	struct topo_site *sites; /* none, unless it is split */
 	char **notes; /* what was repaired or assumed, for the user */
 	u32 num_nodes;
 	u32 num_cables;
 	u32 num_attached;
+	u32 num_sites;
+	u32 here; /* the site that is to be run */
 	u32 num_notes;
 	u32 num_ports;
 	bool is_shape;
@@ -111,9 +131,31 @@ int topo_parse(struct topology *topo, const struct topo_text *text,
 bool topo_is_shape(const char *spec);
 int topo_shape(struct topology *topo, const char *spec);
 
+/* Splits a topology evenly. @list is "NAME[=ADDRESS],...". */
+int topo_split(struct topology *topo, const char *list);
+
+/* Sets @topo->here. @name must be NULL if, and only if, there are no sites. */
+int topo_choose_site(struct topology *topo, const char *name);
+
+/* The CAs of the chosen site. */
+u32 topo_count_own_cas(const struct topology *topo);
+
+bool topo_is_site_name(const char *name, size_t len);
+
+/* Reads HOST, PORT or HOST:PORT over what @address has. */
+#define TOPO_ADDRESS_HELP "HOST, PORT or HOST:PORT, with IPv6 in brackets"
+bool topo_parse_address(struct topo_address *address, const char *text,
+			size_t len);
+
+/* The reverse. Returns @text. */
+#define TOPO_ADDRESS_SIZE (TOPO_HOST_NAME_SIZE + sizeof("[]:65535"))
+char *topo_address_name(const struct topo_address *address,
+			char text[TOPO_ADDRESS_SIZE]);
+
 /*
- * Gives hosts to some CAs. @which is a count, for ordinary hosts that are far
- * apart, or a list of ids, GUIDs, and descriptions or their first words.
+ * Gives hosts to some CAs of the chosen site. @which is a count, for ordinary
+ * hosts that are far apart, or a list of ids, GUIDs, and descriptions or their
+ * first words.
  * Unless @ports is 0 they get that many ports, which a shape also cables.
  */
 int topo_attach(struct topology *topo, const char *which, unsigned int ports);
