@@ -2,6 +2,7 @@
 /* `weft check`: reads a topology without running it. */
 #include "cli/answer.h"
 #include "cli/cli.h"
+#include "cli/sites.h"
 #include "fabric/topology/rate.h"
 #include "host/control.h"
 #include "host/topology_file.h"
@@ -24,6 +25,32 @@ static json_t *count_rates(const struct topology *topo)
 	return rates;
 }
 
+static json_t *describe_sites(const struct topology *topo)
+{
+	int nodes[TOPO_MAX_SITES] = {}, cables[TOPO_MAX_SITES] = {};
+	json_t *sites = topo->num_sites ? json_array() : NULL;
+	char address[TOPO_ADDRESS_SIZE];
+
+	for (u32 i = 0; i < topo->num_nodes; i++)
+		nodes[topo->nodes[i].site]++;
+	for (u32 i = 0; i < topo->num_cables; i++) {
+		u8 one = topo->nodes[topo->cables[i].end[0].node].site;
+		u8 other = topo->nodes[topo->cables[i].end[1].node].site;
+
+		cables[one] += one != other;
+		cables[other] += one != other;
+	}
+	for (u32 i = 0; i < topo->num_sites; i++) {
+		topo_address_name(&topo->sites[i].address, address);
+		json_array_append_new(sites,
+				      json_pack("{ss ss si si}", "name",
+						topo->sites[i].name, "address",
+						address, "nodes", nodes[i],
+						"cables", cables[i]));
+	}
+	return sites;
+}
+
 static json_t *summarize(const struct topology *topo)
 {
 	json_t *warnings = json_array(), *attached = json_array();
@@ -41,13 +68,14 @@ static json_t *summarize(const struct topology *topo)
 				topo->nodes[topo->attached[i]].description));
 
 	/* To the tools a TCA is a CA, so it counts as both. */
-	summary = json_pack("{si si si si si si so so so}", "switches",
+	summary = json_pack("{si si si si si si so so so so*}", "switches",
 			    kinds[TOPO_SWITCH], "cas",
 			    kinds[TOPO_CA] + kinds[TOPO_TCA], "tcas",
 			    kinds[TOPO_TCA], "routers", kinds[TOPO_ROUTER],
 			    "links", (int)topo->num_cables, "subnets", subnets,
 			    "rates", count_rates(topo), "attached", attached,
-			    "warnings", warnings);
+			    "warnings", warnings, "sites",
+			    describe_sites(topo));
 	if (subnets >= 0)
 		return summary;
 	json_decref(summary);
@@ -85,6 +113,13 @@ static void print_summary(json_t *summary)
 		fputs(": each needs a subnet manager of its own", stdout);
 	putchar('\n');
 
+	json_array_foreach(json_object_get(summary, "sites"), i, value) {
+		printf("site %s at %s", answer_text(value, "name"),
+		       answer_text(value, "address"));
+		put_count(value, ": ", "nodes", "node", "nodes");
+		put_count(value, ", ", "cables", "cable", "cables");
+		puts(" to other sites");
+	}
 	json_array_foreach(json_object_get(summary, "attached"), i, value) {
 		printf("weft_%zu: ", i);
 		cli_put_text(stdout, json_string_value(value), 0);
@@ -113,12 +148,16 @@ static int check_run(const struct cli_args *args)
 {
 	unsigned int ports = cli_number(args, "ports", 1, TOPO_MAX_PORTS, 0);
 	const char *attach = cli_value(args, "attach") ?: ports ? "2" : NULL;
+	const char *sites = cli_value(args, "sites");
+	const char *site = cli_value(args, "site");
 	struct topology topo = {};
 	int status;
 
 	if (cli_flag(args, "print") && cli_flag(args, "json"))
 		cli_misuse("give either --print or --json");
 	if (topo_load(&topo, args->operands[0]) ||
+	    (sites && topo_split(&topo, sites)) ||
+	    ((site || attach) && topo_choose_site(&topo, site)) ||
 	    (attach && topo_attach(&topo, attach, ports)))
 		status = cli_fail("%s", topo.error);
 	else
@@ -131,6 +170,8 @@ static const struct cli_option check_options[] = {
 	{ "attach", "N|NAME,...",
 	  "show the hosts that 'weft up' would attach" },
 	{ "ports", "N", "give those hosts N ports" },
+	{ "site", "NAME", "the site at which to attach them" },
+	CLI_OPTION_SITES,
 	{ "print", NULL, "print the topology as ibnetdiscover would" },
 	CLI_OPTION_JSON,
 	{}

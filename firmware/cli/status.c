@@ -2,6 +2,7 @@
 /* `weft status`: how the fabric is, and what it is waiting for. */
 #include "cli/answer.h"
 #include "cli/cli.h"
+#include "cli/sites.h"
 
 static bool is(const json_t *object, const char *key, const char *value)
 {
@@ -112,6 +113,7 @@ static int status_run(const struct cli_args *args)
 		return cli_print_json(status);
 
 	print_fabric(status);
+	cli_sites_print(status);
 	json_array_foreach(json_object_get(status, "cards"), i, card)
 		print_card(card);
 	print_advice(status);

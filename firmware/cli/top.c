@@ -95,7 +95,7 @@ static int sort_rows(struct top *top)
 		};
 		struct row *row = &top->rows[top->nr_rows];
 
-		if (port->peer == SURVEY_NONE ||
+		if (port->peer == SURVEY_NONE || port->elsewhere ||
 		    (survey->named != SURVEY_NONE &&
 		     survey->named != port->node))
 			continue;
@@ -256,6 +256,12 @@ static int top_run(const struct cli_args *args)
 	if (fd < 0)
 		return CLI_FAILED;
 	status = survey_next(&top.survey, fd, args->operands[0], 0);
+	if (!status && top.survey.named != SURVEY_NONE &&
+	    top.survey.ports[top.survey.nodes[top.survey.named].first_port]
+		    .elsewhere)
+		status = cli_fail(
+			"%s runs at another site: give the command there",
+			args->operands[0]);
 	while (!status && left-- && !ferror(stdout)) {
 		u32 count;
 

@@ -6,10 +6,12 @@
 #include "cli/cli.h"
 #include "cli/offer.h"
 #include "cli/sim.h"
+#include "cli/sites.h"
 #include "fabric/fabric.h"
 #include "host/control.h"
 #include "host/disk_file.h"
 #include "host/process.h"
+#include "host/sites/mesh.h"
 #include "host/slot.h"
 #include "host/topology_file.h"
 
@@ -20,6 +22,7 @@
 struct up {
 	struct host host;
 	struct fabric_config config;
+	struct cli_sites sites;
 	const char *attach;
 	const char *sockets; /* the folder of --vfio-user, or NULL */
 	unsigned int ports;
@@ -33,9 +36,10 @@ static void read_options(struct up *up, const struct cli_args *args)
 {
 	up->host.topology = args->operands[0] ?: DEFAULT_TOPOLOGY;
 	up->sim = cli_flag(args, "sim");
-	up->attach = cli_value(args, "attach") ?: DEFAULT_CARDS;
+	up->attach = cli_value(args, "attach");
 	up->sockets = cli_value(args, "vfio-user");
 	up->msi = cli_flag(args, "msi");
+	up->sites = cli_sites_options(args);
 	up->ports = cli_number(args, "ports", 1, TOPO_MAX_PORTS, 0);
 	up->spin_ns = NSEC_PER_USEC *
 		      cli_number(args, "spin", 0, MAX_SPIN_US,
@@ -72,15 +76,28 @@ static int create_fabric(struct up *up, const struct topology *topo)
 	return 0;
 }
 
+/* A site may have fewer CAs than the default, or only switches. */
+static int choose_hosts(const struct up *up, struct topology *topo)
+{
+	static const char *const few[] = { "0", "1" };
+	u32 own = topo_count_own_cas(topo);
+	const char *usual = topo->num_sites && own < ARRAY_SIZE(few) ?
+				    few[own] :
+				    DEFAULT_CARDS;
+
+	return topo_attach(topo, up->attach ?: usual, up->ports);
+}
+
 static int build_fabric(struct up *up)
 {
 	struct topology topo = {};
 	int status = 0;
 
 	if (topo_load(&topo, up->host.topology) ||
-	    (!up->sim && topo_attach(&topo, up->attach, up->ports)))
+	    cli_sites_split(&up->sites, &topo) ||
+	    (!up->sim && choose_hosts(up, &topo)))
 		status = cli_fail("%s", topo.error);
-	else if (!up->sim && !up->sockets)
+	else if (topo.num_attached && !up->sockets)
 		status = cli_cards_prepare(topo.num_attached);
 	if (!status)
 		status = create_fabric(up, &topo);
@@ -166,7 +183,9 @@ static int run_fabric(struct up *up)
 		return status;
 	}
 
-	status = up->sim ? run_simulator(up) : run_cards(up);
+	status = cli_sites_connect(&up->sites, &up->host) ?:
+			 (up->sim ? run_simulator(up) : run_cards(up));
+	mesh_stop(up->host.mesh);
 	fabric_destroy(up->host.fabric);
 	control_close(server);
 	return status;
@@ -205,6 +224,10 @@ static const struct cli_option up_options[] = {
 	  "offer the cards to virtual machines, on sockets in DIR" },
 	{ "msi", NULL,
 	  "give those MSI, not MSI-X, so that QEMU can unplug them" },
+	{ "site", "NAME", "run this part of a topology that is split" },
+	CLI_OPTION_SITES,
+	{ "key", "FILE", "use TLS between the sites, with this shared key" },
+	{ "listen", "ADDRESS", "listen here, not at the site's address" },
 	{ "always-crc", NULL, "compute and check both CRCs on every link" },
 	{ "pace", "FACTOR", "hold each link to FACTOR times its rate" },
 	{ "seed", "N", "the seed of random faults (default 0)" },

@@ -180,6 +180,8 @@ struct node *arg_node(struct control_request *req, const char *key)
 	struct node *node =
 		fabric_find_node(req->host->fabric, arg_needed(req, key));
 
+	if (node && fabric_check_own(req->host->fabric, node))
+		node = NULL;
 	if (!node && names_count(req))
 		args_fabric_failed(req);
 	return node;
@@ -191,6 +193,16 @@ struct link_port *arg_port(struct control_request *req, const char *key)
 		fabric_find_port(req->host->fabric, arg_needed(req, key));
 
 	if (!port && names_count(req))
+		args_fabric_failed(req);
+	return port;
+}
+
+struct link_port *arg_own_port(struct control_request *req, const char *key)
+{
+	struct link_port *port = arg_port(req, key);
+
+	if (port && fabric_check_own(req->host->fabric, link_node(port)) &&
+	    names_count(req))
 		args_fabric_failed(req);
 	return port;
 }

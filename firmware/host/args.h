@@ -32,9 +32,13 @@ int arg_word(struct control_request *req, const char *key,
 u32 arg_words(struct control_request *req, const char *key,
 	      const char *const *words, unsigned int count, u32 unset);
 
-/* These must be given. They return NULL only if args_stop() will be true. */
+/*
+ * These must be given. They return NULL only if args_stop() will be true. Only
+ * arg_port() takes what another site runs.
+ */
 struct node *arg_node(struct control_request *req, const char *key);
 struct link_port *arg_port(struct control_request *req, const char *key);
+struct link_port *arg_own_port(struct control_request *req, const char *key);
 
 /* Fails the request, unless it has failed already. */
 __printf(2, 3) void arg_fail(struct control_request *req, const char *format,

@@ -267,7 +267,7 @@ int disk_file_attach_all(struct host *host, const struct topology *topo)
 	int err = 0;
 
 	for (u32 i = 0; i < topo->num_nodes && !err; i++)
-		if (topo->nodes[i].disk)
+		if (topo->nodes[i].disk && topo->nodes[i].site == topo->here)
 			err = disk_file_attach(host, host->fabric->nodes[i],
 					       topo->nodes[i].disk);
 	return err;

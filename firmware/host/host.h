@@ -6,10 +6,12 @@
 #include "host/loop.h"
 
 struct fabric;
+struct mesh;
 
 struct host {
 	struct loop loop;
 	struct fabric *fabric;
+	struct mesh *mesh; /* if the fabric has other sites */
 	const char *topology; /* as the user named it */
 	struct list slots; /* of struct slot */
 	bool going_down;

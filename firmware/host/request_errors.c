@@ -44,7 +44,7 @@ static int request_fault_counter(struct control_request *req)
 	int counter =
 		arg_word(req, "counter", counters, ARRAY_SIZE(counters), 0);
 	u64 value = arg_number(req, "value", 0, U64_MAX, 0);
-	struct link_port *port = arg_port(req, "port");
+	struct link_port *port = arg_own_port(req, "port");
 
 	arg_needed(req, "counter");
 	if (!args_stop(req))
@@ -58,7 +58,7 @@ static int request_fault_errors(struct control_request *req)
 	int kind = arg_word(req, "kind", error_kinds, ARRAY_SIZE(error_kinds),
 			    ERROR_SYMBOL);
 	u32 count = arg_number(req, "count", 1, U32_MAX, 1);
-	struct link_port *port = arg_port(req, "port");
+	struct link_port *port = arg_own_port(req, "port");
 
 	if (args_stop(req))
 		return args_status(req);

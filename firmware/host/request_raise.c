@@ -171,6 +171,8 @@ static int handle_raise(struct control_request *req)
 	if (!port)
 		return -EINVAL;
 	node = link_node(port);
+	if (fabric_check_own(req->host->fabric, node))
+		return control_fail(req, "%s", req->host->fabric->error);
 	event.port = port->number;
 
 	if (event.type == AGENT_EVENT_MODULE)

@@ -7,6 +7,7 @@
 #include "fabric/topology/rate.h"
 #include "host/control.h"
 #include "host/port_names.h"
+#include "host/sites/mesh.h"
 #include "host/slot.h"
 #include "host/version.h"
 
@@ -87,6 +88,33 @@ static json_t *describe_drops(const struct link_env *env)
 	return drops;
 }
 
+static json_t *describe_site(const struct mesh *mesh, const struct site *site)
+{
+	const char *problem = mesh_problem(mesh, site);
+	const char *state = problem ? "unconnected" : "connected";
+	char address[TOPO_ADDRESS_SIZE];
+
+	return json_pack("{ss ss si si ss ss?}", "name", site->spec.name,
+			 "address",
+			 topo_address_name(&site->spec.address, address),
+			 "nodes", (int)site->nr_nodes, "cables",
+			 (int)site->trunk.nr_cables, "state",
+			 site == site->split->here ? "here" : state, "problem",
+			 problem);
+}
+
+/* NULL unless the fabric is split. */
+static json_t *describe_sites(const struct host *host)
+{
+	const struct split *split = host->fabric->split;
+	json_t *sites = host->mesh ? json_array() : NULL;
+
+	for (u32 i = 0; sites && i < split->nr_sites; i++)
+		json_array_append_new(sites, describe_site(host->mesh,
+							   &split->sites[i]));
+	return sites;
+}
+
 struct census {
 	int nodes[IBA_NODE_ROUTER + 1];
 	int cabled_ports;
@@ -113,21 +141,23 @@ static void count_node(struct census *census, const struct node *node)
 static int request_status(struct control_request *req)
 {
 	const struct fabric *fabric = req->host->fabric;
+	const struct mesh *mesh = req->host->mesh;
 	struct census census = {};
 
 	for (u32 i = 0; i < fabric->nr_nodes; i++)
 		count_node(&census, fabric->nodes[i]);
 
-	return control_pack(req, "{ss si so si si si si si si sb so so}",
-			    "version", WEFT_VERSION, "pid", (int)getpid(),
-			    "topology", control_string(req->host->topology),
-			    "switches", census.nodes[IBA_NODE_SWITCH], "cas",
-			    census.nodes[IBA_NODE_CA], "routers",
-			    census.nodes[IBA_NODE_ROUTER], "links",
-			    census.cabled_ports / 2, "links_up",
-			    census.up_ports / 2, "links_active",
-			    census.active_ports / 2, "sm_has_run",
-			    census.managed, "cards", describe_cards(req->host),
-			    "drops", describe_drops(&fabric->env));
+	return control_pack(
+		req, "{ss si so si si si si si si sb so so so* ss*}", "version",
+		WEFT_VERSION, "pid", (int)getpid(), "topology",
+		control_string(req->host->topology), "switches",
+		census.nodes[IBA_NODE_SWITCH], "cas", census.nodes[IBA_NODE_CA],
+		"routers", census.nodes[IBA_NODE_ROUTER], "links",
+		census.cabled_ports / 2, "links_up", census.up_ports / 2,
+		"links_active", census.active_ports / 2, "sm_has_run",
+		census.managed, "cards", describe_cards(req->host), "drops",
+		describe_drops(&fabric->env), "sites",
+		describe_sites(req->host), "turned_away",
+		mesh ? mesh_last_stranger(mesh) : NULL);
 }
 CONTROL_HANDLER("status", request_status);

@@ -41,6 +41,19 @@ static void read_counters(const struct link_port *link, u64 *counters)
 			link_counter(link, error_counters[i]);
 }
 
+/* The traffic of another site's port is known if its cable leads here. */
+static void infer_counters(const struct link_port *shadow, u64 *counters)
+{
+	u64 ours[SURVEY_NR_COUNTERS] = {};
+
+	if (shadow->remote)
+		read_counters(shadow->peer, ours);
+	counters[SURVEY_XMIT_BYTES] = ours[SURVEY_RCV_BYTES];
+	counters[SURVEY_RCV_BYTES] = ours[SURVEY_XMIT_BYTES];
+	counters[SURVEY_XMIT_PACKETS] = ours[SURVEY_RCV_PACKETS];
+	counters[SURVEY_RCV_PACKETS] = ours[SURVEY_XMIT_PACKETS];
+}
+
 /* Returns the number of ports. */
 static u32 list_nodes(const struct fabric *fabric, struct survey_node *nodes)
 {
@@ -70,7 +83,11 @@ static void list_ports(const struct node *node, const struct survey_node *nodes,
 		const struct link_port *link = node_link(node, i);
 		const struct link_port *peer = link->peer;
 
-		read_counters(link, port->counters);
+		if (link->shadow)
+			infer_counters(link, port->counters);
+		else
+			read_counters(link, port->counters);
+		port->elsewhere = link->shadow;
 		port->node = node->index;
 		port->peer = peer ? nodes[link_node(peer)->index].first_port +
 					     peer->number - 1 :

@@ -12,7 +12,7 @@
 #include "fabric/topology/topology.h"
 
 /* Of the two structures. It is between the parts of one release only. */
-#define SURVEY_LAYOUT 1
+#define SURVEY_LAYOUT 2
 
 #define SURVEY_NONE U32_MAX
 
@@ -45,6 +45,7 @@ struct survey_port {
 	u16 lid; /* on a switch, that of port 0 */
 	u8 number;
 	u8 state;
+	bool elsewhere; /* another site has it, and its counters */
 };
 
 #endif /* HOST_SURVEY_H */

@@ -36,7 +36,7 @@ int console_target(struct cli_sim *sim, struct span *line,
 		return console_fail("out of memory");
 	node = fabric_find_node(fabric_of(sim), name);
 	free(name);
-	if (!node)
+	if (!node || fabric_check_own(fabric_of(sim), node))
 		return console_fail("%s", fabric_of(sim)->error);
 
 	*target = (struct console_target){ node, CONSOLE_ALL_PORTS,

@@ -91,13 +91,18 @@ int console_dump(struct cli_sim *sim, struct span line)
 {
 	const struct fabric *fabric = sim->server.host->fabric;
 	struct console_target target = {};
+	u32 count = 0;
 
 	if (!scan_done(&line) && console_target(sim, &line, &target))
 		return -EINVAL;
-	for (u32 i = 0; i < fabric->nr_nodes; i++)
-		if (!target.node || target.node == fabric->nodes[i])
-			dump_node(fabric->nodes[i]);
-	console_say("#  dumped %u nodes", target.node ? 1 : fabric->nr_nodes);
+	for (u32 i = 0; i < fabric->nr_nodes; i++) {
+		if (node_is_shadow(fabric->nodes[i]) ||
+		    (target.node && target.node != fabric->nodes[i]))
+			continue;
+		dump_node(fabric->nodes[i]);
+		count++;
+	}
+	console_say("#  dumped %u nodes", count);
 	return 0;
 }
 
@@ -133,6 +138,8 @@ int console_route(struct cli_sim *sim, struct span line)
 		struct node *node = link_node(at);
 		struct link_port *out = hops ? NULL : at;
 
+		if (fabric_check_own(link_fabric(at), node))
+			return console_fail("%s", link_fabric(at)->error);
 		if (node_is_switch(node)) {
 			u8 port = output_port(node, to_lid);
 

@@ -134,6 +134,14 @@ static u8 first_cabled_port(const struct node *node)
 	return 1;
 }
 
+static struct node *first_own_node(const struct fabric *fabric)
+{
+	for (u32 i = 0; i < fabric->nr_nodes; i++)
+		if (!node_is_shadow(fabric->nodes[i]))
+			return fabric->nodes[i];
+	return NULL;
+}
+
 /* $SIM_HOST is a NODE or a NODE:PORT. Without it, the first node will do. */
 static struct node *find_seat(struct fabric *fabric, const char *name, u8 *port)
 {
@@ -145,8 +153,10 @@ static struct node *find_seat(struct fabric *fabric, const char *name, u8 *port)
 	else if (*name)
 		node = fabric_find_node(fabric, name);
 	else
-		node = fabric->nr_nodes ? fabric->nodes[0] : NULL;
+		node = first_own_node(fabric);
 
+	if (node && fabric_check_own(fabric, node))
+		return NULL;
 	if (node && !node_is_switch(node))
 		*port = link ? link->number : first_cabled_port(node);
 	return node;
