@@ -16,7 +16,7 @@ static const struct side *other(const struct side *side)
 	return side == &a ? &b : &a;
 }
 
-static void plug(struct side *side, const char *node)
+void pair_plug_side(struct side *side, const char *node)
 {
 	side->host = rig_plug(node);
 	side->memory = rig_keep(side->host,
@@ -30,8 +30,8 @@ static void plug(struct side *side, const char *node)
 void pair_plug(const char *topology, const struct fabric_config *config)
 {
 	bed_build(topology ?: one_switch, config);
-	plug(&a, "a");
-	plug(&b, "b");
+	pair_plug_side(&a, "a");
+	pair_plug_side(&b, "b");
 	bed_manage();
 }
 

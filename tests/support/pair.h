@@ -20,6 +20,8 @@ extern struct side a, b;
 
 /* All but the QPs, for hosts "a" and "b" of a topology; NULL is one switch. */
 void pair_plug(const char *topology, const struct fabric_config *config);
+/* Its part for one side, on a bed that has been built. */
+void pair_plug_side(struct side *side, const char *node);
 /* Makes the QPs, of @type, and leaves them in Reset. */
 void pair_create(u8 type);
 void pair_connect(struct side *side, struct weft_qp_attr attr);

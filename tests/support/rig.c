@@ -21,7 +21,7 @@ static const int errors[] = {
 	[WEFT_CMD_BAD_STATE] = -ESTALE,
 };
 
-static bool poll_cards(void)
+bool rig_poll(void)
 {
 	bool busy = false;
 
@@ -33,7 +33,7 @@ static bool poll_cards(void)
 
 void rig_turn(void)
 {
-	poll_cards();
+	rig_poll();
 	sched_run(&bed.sched, bed.sched.now);
 }
 
@@ -53,7 +53,7 @@ void rig_run(u64 ns)
 	u64 end = bed.sched.now + ns;
 
 	for (;;) {
-		if (poll_cards() || sched_next(&bed.sched) <= bed.sched.now) {
+		if (rig_poll() || sched_next(&bed.sched) <= bed.sched.now) {
 			sched_run(&bed.sched, bed.sched.now);
 		} else if (all_sleep()) {
 			if (bed.sched.now == end)

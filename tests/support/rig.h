@@ -50,6 +50,8 @@ int rig_teardown(void **state);
 
 #define RIG_TEST(function) cmocka_unit_test_teardown(function, rig_teardown)
 
+/* Lets the cards see their doorbells. Returns whether any had work. */
+bool rig_poll(void);
 /* One turn of the firmware's loop, with no time passing. */
 void rig_turn(void);
 /* Lets time pass. With 0, does all that there is to do now. */

@@ -16,7 +16,7 @@ import tempfile
 from contextlib import ExitStack, chdir
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, Callable, Iterator, Union, cast
+from typing import Any, Callable, Iterator, Sequence, Union, cast
 from unittest.mock import patch
 
 import pytest
@@ -48,15 +48,15 @@ class Seat:
                 "env": {**self.env, **options.get("env", {})}}
 
     def run(self, *command: object, **options: Any) -> str:
-        return run(*command, **self._options(options))
+        return run(*self.sim.within, *command, **self._options(options))
 
     def attempt(self, *command: object,
                 **options: Any) -> "subprocess.CompletedProcess[str]":
-        return attempt(*command, **self._options(options))
+        return attempt(*self.sim.within, *command, **self._options(options))
 
     def spawn(self, *command: object, **options: Any) -> Process:
         """Starts a program that ends with the fabric at the latest."""
-        process = Process(*command, **self._options(options))
+        process = Process(*self.sim.within, *command, **self._options(options))
         self.sim.programs.append(process)
         return process
 
@@ -95,10 +95,12 @@ class Sim(Process):
     """
     topology is a shape, a path, or a file's text. With ibsim, that program
     runs in Weft's place. No subnet manager runs until Seat.start_sm().
+    within is a command that runs the rest in a network namespace.
     """
 
     def __init__(self, topology: Union[str, Path], *options: object,
-                 ibsim: bool = False):
+                 ibsim: bool = False, within: Sequence[object] = ()):
+        self.within = within
         self._directory = tempfile.TemporaryDirectory(prefix="sim-")
         self.directory = Path(self._directory.name)
         self.programs: list[Process] = []
@@ -109,7 +111,7 @@ class Sim(Process):
             (self.directory / "fabric.net").write_text(str(topology))
             topology = self.directory / "fabric.net"
         command = ("ibsim", "-s") if ibsim else ("weft", "up", "--sim")
-        super().__init__(*command, *options, topology, env=self.env,
+        super().__init__(*within, *command, *options, topology, env=self.env,
                          stdin=subprocess.PIPE)
         try:
             self.wait_for("sim> ")

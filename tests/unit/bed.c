@@ -207,6 +207,8 @@ int bed_teardown(void **state)
 {
 	for (u32 i = 0; i < bed.nr_probes; i++)
 		task_cancel(&bed.probes[i].task);
+	if (bed.before_teardown)
+		bed.before_teardown();
 	fabric_destroy(bed.fabric);
 	free(bed.probes);
 	/* A fabric that is gone has left no timer and no task behind. */

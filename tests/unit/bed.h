@@ -46,6 +46,7 @@ struct bed {
 	struct fabric *fabric;
 	struct probe *probes; /* by the nodes' first indices */
 	u32 nr_probes;
+	void (*before_teardown)(void); /* optional */
 };
 
 /* Switches s0 to s3: port 1 has the host hN, and port 2 leads to the next. */
