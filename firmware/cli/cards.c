@@ -119,7 +119,8 @@ int cli_cards_plug(struct host *host)
 	int err = 0;
 
 	cli_cards_warn_of_ports(fabric);
-	become_device(host);
+	if (fabric->nr_attached)
+		become_device(host);
 	for (u32 i = 0; !err && i < fabric->nr_attached; i++)
 		err = local_slot_plug(host, fabric->attached[i]);
 	if (!err && !slots_settled(host))

@@ -12,7 +12,7 @@
 #include "link/port.h"
 
 /* The receive buffer for each VL, in blocks: a round trip must not empty it. */
-#define REMOTE_BUFFER_BLOCKS 16384
+#define REMOTE_BUFFER_BLOCKS 32768
 
 /* All that training needs to know of a port. */
 struct remote_offer {

@@ -12,7 +12,7 @@
 #include "link/remote.h"
 
 /* With so many bytes unsent, data waits at its port. */
-#define TRUNK_ENOUGH (256UL << 10)
+#define TRUNK_ENOUGH (512UL << 10)
 /* With so many, SMPs are dropped. */
 #define TRUNK_TOO_MUCH (4UL << 20)
 

@@ -12,6 +12,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+/* While a transfer is under way, a write waits for this much. */
+#define BULK_BYTES (16UL << 10)
+#define BATCH_BYTES (TRUNK_ENOUGH / 2)
+
 static int fail(struct connection *conn, const char *why)
 {
 	snprintf(conn->why, sizeof(conn->why), "%s", why);
@@ -202,14 +206,28 @@ static int receive(struct connection *conn)
 	return -EIO;
 }
 
+/* Whether another turn of the fabric is likely to add to these bytes. */
+static bool is_gathering(struct connection *conn, size_t len)
+{
+	bool grown = len >= conn->gathered + BULK_BYTES;
+
+	conn->gathered = grown && len < BATCH_BYTES && !conn->blocked ? len : 0;
+	return conn->gathered;
+}
+
 static int transmit(struct connection *conn)
 {
 	struct trunk *trunk = &conn->site->trunk;
 	const struct loop *loop = conn->env->loop;
 	const u8 *data;
 	size_t len = trunk_output(trunk, &data);
-	ssize_t done = len ? stream_write(&conn->stream, data, len) : 0;
+	ssize_t done;
 
+	if (is_gathering(conn, len)) {
+		wake(conn);
+		return 0;
+	}
+	done = len ? stream_write(&conn->stream, data, len) : 0;
 	if (done < 0 && done != -EAGAIN)
 		return stream_failed(conn, done);
 	conn->blocked = done != (ssize_t)len;

@@ -51,6 +51,7 @@ struct connection {
 	u64 poll_until;
 	struct timer tick;
 	unsigned int silent_ticks;
+	size_t gathered; /* output that was left for the next turn */
 	bool blocked; /* the socket has no room */
 	bool unread; /* TLS holds input that no event will announce */
 	char why[HELLO_WHY_SIZE];

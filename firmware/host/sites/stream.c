@@ -189,7 +189,7 @@ ssize_t stream_read(struct stream *stream, void *data, size_t len)
 	return done > 0 ? done : fail_socket(stream, done ? errno : 0);
 }
 
-static ssize_t write_tls(struct stream *stream, const u8 *data, size_t len)
+static ssize_t write_records(struct stream *stream, const u8 *data, size_t len)
 {
 	size_t done = 0, part;
 
@@ -203,6 +203,24 @@ static ssize_t write_tls(struct stream *stream, const u8 *data, size_t len)
 		done += part;
 	}
 	return (ssize_t)done;
+}
+
+static void set_cork(const struct stream *stream, int on)
+{
+	setsockopt(stream->fd, IPPROTO_TCP, TCP_CORK, &on, sizeof(on));
+}
+
+/* Each record is a system call, but need not be a segment and a wake-up. */
+static ssize_t write_tls(struct stream *stream, const u8 *data, size_t len)
+{
+	ssize_t done;
+
+	if (len <= SSL3_RT_MAX_PLAIN_LENGTH)
+		return write_records(stream, data, len);
+	set_cork(stream, true);
+	done = write_records(stream, data, len);
+	set_cork(stream, false);
+	return done;
 }
 
 ssize_t stream_write(struct stream *stream, const void *data, size_t len)
