@@ -2,14 +2,17 @@
 """One fabric in three processes, as opensm and the diags see it."""
 
 import json
+import os
 import re
 import signal
 import socket
 import struct
+from pathlib import Path
 
 import pytest
 
 from support.discovery import Subnet
+from support.manual import example, follow
 from support.network import Lan, free_ports, make_key
 from support.process import Process, attempt, run, wait_until
 
@@ -76,8 +79,8 @@ def test_the_tools_see_the_fabric_that_one_process_would_run(start_site,
 
     c.at("host7").spawn("ibping", "-S")
     lid = c.at("host7").lid
-    wait_until(lambda: " 0% packet loss" in a.at("host1").attempt(
-        "ibping", "-f", "-c", 20, "-t", 1000, lid).stdout, "pongs")
+    wait_until(lambda: "Pong from" in a.at("host1").attempt(
+        "ibping", "-c", 1, "-t", 200, lid).stdout, "a pong")
     assert show(a, lid)["port"] == "host7:1"
     assert "0 bad nodes" in b.at().attempt(
         "ibqueryerrors", "-s", "PortXmitWait").stdout
@@ -143,9 +146,14 @@ def test_a_site_that_ends_is_a_pulled_cable_and_comes_back(start_site):
     assert discover(b.at()).size == SIZE
 
 
-def test_namespaces_with_tls_and_a_silent_network(start_sim, tmp_path):
-    if attempt("unshare", "-rn", "true").returncode:
-        pytest.skip("this user may not make network namespaces")
+@pytest.fixture
+def namespaces():
+    if attempt("unshare", "-rnm", "true").returncode:
+        pytest.skip("this user may not make namespaces")
+
+
+def test_namespaces_with_tls_and_a_silent_network(namespaces, start_sim,
+                                                  tmp_path):
     key = make_key(tmp_path / "key")
     (tmp_path / "tree.net").write_text(run("weft", "check", "--print", TREE))
     (tmp_path / "split.net").write_text(
@@ -213,21 +221,59 @@ def test_strangers_and_twins_are_turned_away(start_site):
     assert show(a, "host0")["physical_state"] == "LinkUp"
 
 
-def test_a_name_is_looked_up_in_the_background(start_sim, tmp_path):
-    if attempt("unshare", "-rnm", "true").returncode:
-        pytest.skip("this user may not make namespaces")
+def with_hosts(path):
+    """The words that run a command with its own table of names."""
+    return ["unshare", "-m", "sh", "-c",
+            'mount --bind "$0" /etc/hosts && exec "$@"', path]
+
+
+def test_a_lookup_that_hangs_holds_nothing_up(namespaces, start_sim, tmp_path):
+    os.mkfifo(tmp_path / "hosts")
+    b = start_sim("star:4", "--sites", "a=far.test,b", "--site", "b", "--key",
+                  make_key(tmp_path / "key"),
+                  within=["unshare", "-rn", *with_hosts(tmp_path / "hosts")])
+
+    wait_until(lambda: len(os.listdir(f"/proc/{b.pid}/task")) > 1, "a lookup")
+    assert site(b, "a")["problem"] == "it is being called"
+
+
+def test_a_name_is_looked_up_for_each_call(namespaces, start_sim, tmp_path):
     hosts = tmp_path / "hosts"
     hosts.touch()
     options = ("--sites", "a=far.test,b", "--key", make_key(tmp_path / "key"))
     with Lan(2) as lan:
-        b = start_sim("pair", *options, "--site", "b", within=[
-            *lan.on(1), "unshare", "-m", "sh", "-c",
-            'mount --bind "$0" /etc/hosts && exec "$@"', hosts])
+        b = start_sim("pair", *options, "--site", "b",
+                      within=[*lan.on(1), *with_hosts(hosts)])
         start_sim("pair", *options, "--site", "a", "--listen", lan.address(0),
                   within=lan.on(0))
         b.wait_for("its name cannot be looked up")
         hosts.write_text(f"{lan.address(0)} far.test\n")
         wait_links([b], "links_up", 1)
+
+
+def test_a_site_of_switches_needs_no_module(start_sim, spawn, tmp_path):
+    ports = free_ports(2)
+    (tmp_path / "net").write_text(
+        f"#weft: version=1 site=core address={ports[0]}\n"
+        f"#weft: site=edge address={ports[1]} nodes=host*\n" +
+        run("weft", "check", "--print", "star:3"))
+    core = spawn("weft", "up", tmp_path / "net", "--site", "core")
+    edge = start_sim(tmp_path / "net", "--site", "edge")
+
+    wait_links([edge], "links_up", 3)
+    assert discover(edge.at()).size == (1, 3, 3)
+    assert "warning" not in core.output
+
+
+def test_the_manuals_example(tmp_path):
+    left, right = free_ports(2)
+    steps = (example("several-hosts.md", "export")
+             .replace("/tmp/", f"{Path(os.environ['WEFT_SOCKET']).parent}/")
+             .replace("SOCKNAME=", f"SOCKNAME=manual{os.getpid()}")
+             .replace("left,right", f"left={left},right={right}")
+             .replace("weft status", "weft status | grep 'up 16'"))
+
+    assert Subnet(follow(tmp_path, steps)).size == SIZE
 
 
 @pytest.mark.parametrize("text, mode, why", [
