@@ -5,6 +5,7 @@
  */
 
 #include <iba/bm.h>
+#include <iba/vendor.h>
 
 #include "agents/class.h"
 #include "fuzz/mads.h"
@@ -162,6 +163,7 @@ static void set_up(void)
 		node_of(target)->links->config.sm_lid =
 			node_of(MANAGER)->ends->lid;
 	}
+	node_of(SWITCH)->agent.vendor_id = MADS_VENDOR;
 	fuzz_assert(!tca_create(node_of(TCA), &store));
 	memset(&manager, 0, sizeof(manager));
 	manager.client.ops = &ops;
@@ -266,8 +268,53 @@ void fuzz_one(struct fuzz_input *in)
 	bed_teardown(NULL);
 }
 
+#define IN_DATA(type, member) \
+	(offsetof(struct iba_mad, data) + offsetof(type, member))
+#define PORT_INFO(member, value) \
+	FUZZ_SET(IN_DATA(struct iba_port_info, member), value)
+#define MODIFIER_TOP offsetof(struct iba_mad_hdr, attr_mod)
+
+/* What takes several fields, or several MADs, to get right. */
+static void seed_conversations(void)
+{
+	const u8 port_info = mads_kind(IBA_CLASS_SUBNET, IBA_ATTR_PORT_INFO);
+	const u8 prepare = mads_kind(IBA_CLASS_DM, IBA_DM_PREPARE_TO_TEST);
+
+	for (u8 state = IBA_PORT_DOWN; state <= IBA_PORT_ACTIVE; state++)
+		FUZZ_SEED(FUZZ_STEP(CHANGE, SWITCH, port_info, 0, CA,
+				    PORT_INFO(speeds_state, state)),
+			  FUZZ_STEP(CHANGE, TCA, port_info, 0, 0,
+				    FUZZ_SET(MODIFIER_TOP, 0x80),
+				    PORT_INFO(ext_enabled, state),
+				    PORT_INFO(phys_default, state << 4)),
+			  FUZZ_STEP(WAIT, 10));
+	FUZZ_SEED(FUZZ_STEP(CHANGE, ROUTER, port_info, 0, 0, PORT_INFO(mkey, 1),
+			    FUZZ_SET(IN_DATA(struct iba_port_info, mkey_lease) +
+					     1,
+				     1),
+			    PORT_INFO(reregister_timeout, 0x80)),
+		  FUZZ_STEP(CHANGE, ROUTER | DIRECTED, port_info, 0, 0),
+		  FUZZ_STEP(WAIT, 21));
+	FUZZ_SEED(FUZZ_STEP(CHANGE, SWITCH,
+			    mads_kind(IBA_CLASS_SUBNET, IBA_ATTR_PKEY_TABLE), 0,
+			    0x20, FUZZ_SET(offsetof(struct iba_mad, data), 1)),
+		  FUZZ_STEP(CHANGE, SWITCH, port_info, 0, CA,
+			    PORT_INFO(vls_enforce, 0x1c)),
+		  FUZZ_STEP(REQUEST, CA, prepare, MADS_GET, 0));
+	FUZZ_SEED(FUZZ_STEP(CHANGE, TCA, prepare, 0, 1),
+		  FUZZ_STEP(CHANGE, TCA,
+			    mads_kind(IBA_CLASS_DM, IBA_DM_TEST_LOOP), 0, 1),
+		  FUZZ_STEP(WAIT, 21),
+		  FUZZ_STEP(EVENT, TCA, AGENT_EVENT_MODULE, 0, 0,
+			    FUZZ_SET(offsetof(struct iba_module, faults), 1)),
+		  FUZZ_STEP(WAIT, 21));
+	FUZZ_SEED(FUZZ_STEP(CHANGE, CA, mads_kind(IBA_CLASS_APP, IBA_APP_LABEL),
+			    0, 0, FUZZ_SET(sizeof(struct iba_mad_hdr), 'x')));
+}
+
 void fuzz_init(void)
 {
+	seed_conversations();
 	for (u8 kind = 0; kind < mads_nr_kinds(); kind++) {
 		FUZZ_SEED(FUZZ_STEP(CHANGE, SWITCH | DIRECTED, kind, 0, 0),
 			  FUZZ_STEP(CHANGE, SWITCH, kind, 0, 2),

@@ -327,6 +327,14 @@ static void seed_work(u8 type, u8 options)
 
 void fuzz_init(void)
 {
+	/* A message of crumbs; and an event queue that looks full, and then not. */
+	FUZZ_SEED(WEFT_QPT_RC, SCENE_STRICT,
+		  SEND_STEP(WEFT_OP_WRITE, 7, 0, SCENE_FLEETING - SCENE_OWN));
+	FUZZ_SEED(WEFT_QPT_RC, SCENE_KERNEL,
+		  SCENE_STEP(0, SCRIBBLE, 9, FUZZ_SET(1, 1)),
+		  SCENE_STEP(0, SCENE_MOVE, WEFT_QPS_SQD),
+		  SCENE_STEP(0, SCENE_WAIT, 11),
+		  SCENE_STEP(0, SCRIBBLE, 9, FUZZ_SET(1, 0)));
 	for (u8 type = WEFT_QPT_SMI; type <= WEFT_QPT_XRC_SEND; type++) {
 		seed_work(type, 0);
 		seed_work(type, SCENE_KERNEL | SCENE_SHARED | SCENE_GLOBAL);

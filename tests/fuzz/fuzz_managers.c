@@ -382,6 +382,12 @@ void fuzz_init(void)
 	fuzz_assert(freopen("/dev/null", "w", stdout));
 	path = fuzz_scratch("subscriptions");
 	for (u8 options = 0; options <= ONLY_QUEUES; options++) {
+		FUZZ_SEED(options | JSON,
+			  FUZZ_STEP(TELL, MGR_BASEBOARD, 2 + 3 * 9),
+			  FUZZ_STEP(ANSWER, 0,
+				    FUZZ_SET(offsetof(struct arrival,
+						      mad.hdr.status),
+					     1)));
 		FUZZ_SEED(options, FUZZ_STEP(TELL, MGR_BASEBOARD, 1),
 			  FUZZ_STEP(ANSWER, 62), FUZZ_STEP(ANSWER, 31),
 			  FUZZ_STEP(TELL, MGR_BASEBOARD, 2),

@@ -167,8 +167,25 @@ void fuzz_one(struct fuzz_input *in)
 	bed_teardown(NULL);
 }
 
+#define CDB(byte, value) \
+	FUZZ_SET(offsetof(struct iba_srp_command, cdb) + (byte), value)
+
+static void seed_cdb(u8 opcode, u8 first, u8 second)
+{
+	u8 i = (const u8 *)memchr(opcodes, opcode, sizeof(opcodes)) - opcodes;
+
+	FUZZ_SEED(0, FUZZ_STEP(COMMAND, i, 15, DIRECT, 0, CDB(1, first),
+			       CDB(2, second)));
+}
+
 void fuzz_init(void)
 {
+	static const u8 vital_pages[] = { 0x00, 0x80, 0x83, 0xb0 };
+
+	for (size_t i = 0; i < sizeof(vital_pages); i++)
+		seed_cdb(0x12, 1, vital_pages[i]);
+	seed_cdb(0x1a, 0, 0x3f); /* all mode pages */
+	seed_cdb(0x9e, 0x10, 0); /* READ CAPACITY (16) */
 	for (u8 i = 0; i < ARRAY_SIZE(opcodes); i++)
 		FUZZ_SEED(0, FUZZ_STEP(COMMAND, i, 8, DIRECT, 0),
 			  FUZZ_STEP(COMMAND, i, 2, INDIRECT, 0),

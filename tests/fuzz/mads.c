@@ -57,6 +57,40 @@ u8 mads_nr_kinds(void)
 	return count;
 }
 
+u8 mads_kind(u8 mgmt_class, u16 attr_id)
+{
+	u8 kind = 0;
+	size_t i;
+
+	for (i = 0; rows[i].mgmt_class != mgmt_class || rows[i].last < attr_id;
+	     i++)
+		kind += rows[i].last - rows[i].first + 1;
+	return kind + attr_id - rows[i].first;
+}
+
+/* Parameters that the baseboard's commands accept. */
+static void fill_command(struct iba_mad *mad)
+{
+	struct iba_bm_command *command = iba_mad_data(mad);
+	u16 attr_id = be16_to_cpu(mad->hdr.attr_id);
+
+	command->count = 1;
+	command->params[0] = 1;
+	if (attr_id == IBA_BM_WRITE_VPD || attr_id == IBA_BM_READ_VPD) {
+		command->count = IBA_BM_MAX_PARAMS;
+		*(struct iba_bm_vpd_range *)command->params =
+			(struct iba_bm_vpd_range){
+				IBA_BM_VPD_USER,
+				cpu_to_be16(IBA_BM_VPD_MAX_WRITE),
+				cpu_to_be16(50)
+			};
+	} else if (attr_id == IBA_BM_OEM) {
+		command->count = 4;
+		put_unaligned_be32(MADS_VENDOR << 8 | IBA_BM_OEM_READ_SENSORS,
+				   command->params);
+	}
+}
+
 void mads_make(struct fuzz_input *step, struct iba_mad *mad)
 {
 	static const u8 methods[] = {
@@ -81,6 +115,9 @@ void mads_make(struct fuzz_input *step, struct iba_mad *mad)
 	/* Most modifiers are a small number in each half. */
 	modifier = fuzz_u8(step);
 	mad->hdr.attr_mod = cpu_to_be32(modifier / 16 << 16 | modifier % 16);
+	if (mad->hdr.mgmt_class == IBA_CLASS_BM &&
+	    mad->hdr.method == IBA_METHOD_SEND)
+		fill_command(mad);
 	if (mad->hdr.mgmt_class >= IBA_CLASS_PING)
 		put_unaligned_be24(IBA_OUI_OPENIB,
 				   ((struct iba_vendor_mad *)mad)->oui);

@@ -7,9 +7,12 @@
 
 #include "fuzz/fuzz.h"
 
+#define MADS_VENDOR 0x2c9 /* whom OEM commands are for */
+
 /* Takes three bytes: a kind, a method and a modifier. */
 void mads_make(struct fuzz_input *step, struct iba_mad *mad);
 u8 mads_nr_kinds(void);
+u8 mads_kind(u8 mgmt_class, u16 attr_id);
 
 enum mads_method {
 	MADS_GET,

@@ -8,6 +8,9 @@
 #define PAGE(n) ((n)*WEFT_PAGE_SIZE)
 #define MEMORY_SIZE (SCENE_SPARE - SCENE_BUS + PAGE(SCENE_SPARE_PAGES))
 #define EXTENT_LIST PAGE(7) /* for WEFT_OP_REG_MR */
+#define CRUMB_LIST (EXTENT_LIST + 512)
+#define CRUMBS 120UL
+#define CRUMB 8
 #define SMALL 2048
 #define PATTERN 0x5e
 #define MAX_STEPS 100
@@ -55,6 +58,21 @@ static void must(struct actor *actor, u16 opcode, u32 number, void *data,
 	fuzz_assert(!rig_command(actor->host, opcode, number, data, size));
 }
 
+/* The start of the page, backwards, in more pieces than a packet can refer to. */
+static __le64 chain_crumbs(struct actor *actor, u64 page)
+{
+	struct weft_dma_block *block = (void *)(actor->window.ptr + CRUMB_LIST);
+
+	block->list.count = cpu_to_le32(CRUMBS);
+	for (u64 i = 0; i < CRUMBS; i++)
+		block->extents[i] = (struct weft_extent){
+			cpu_to_le64(SCENE_BUS + page +
+				    (CRUMBS - 1 - i) * CRUMB),
+			cpu_to_le64(CRUMB)
+		};
+	return cpu_to_le64(SCENE_BUS + CRUMB_LIST);
+}
+
 static void make_key(struct actor *actor, enum scene_key key)
 {
 	const struct region *region = &regions[key];
@@ -76,11 +94,15 @@ static void make_key(struct actor *actor, enum scene_key key)
 		in.buffer.extents[n].addr = cpu_to_le64(SCENE_BUS + extent[0]);
 		in.buffer.extents[n].length = cpu_to_le64(extent[1]);
 		length += extent[1];
-		if (key != SCENE_SECRET)
-			ASAN_UNPOISON_MEMORY_REGION(
-				actor->window.ptr + extent[0], extent[1]);
 	}
 	in.buffer.list.count = cpu_to_le32(n);
+	if (key == SCENE_FLEETING) {
+		in.buffer.extents[0].addr =
+			cpu_to_le64(SCENE_BUS + PAGE(5) + CRUMBS * CRUMB);
+		in.buffer.extents[0].length =
+			cpu_to_le64(PAGE(1) - CRUMBS * CRUMB);
+		in.buffer.list.next = chain_crumbs(actor, PAGE(5));
+	}
 	in.length = cpu_to_le64(length);
 	must(actor, WEFT_CMD_CREATE_KEY, key, &in, sizeof(in));
 	if (key == SCENE_OWN && has(SCENE_KERNEL))
@@ -95,10 +117,17 @@ static void give_memory(struct actor *actor, u8 *memory)
 	actor->host->bus.memory = (struct bus_memory){ &actor->window, 1 };
 	memset(memory, 0, MEMORY_SIZE);
 	memset(start_of(actor, SCENE_READ_ONLY), PATTERN, SMALL);
-	if (!has(SCENE_KERNEL))
-		ASAN_POISON_MEMORY_REGION(memory, MEMORY_SIZE);
 	for (enum scene_key key = SCENE_OWN; key < SCENE_KEYS_END; key++)
 		make_key(actor, key);
+	if (has(SCENE_KERNEL))
+		return;
+
+	ASAN_POISON_MEMORY_REGION(memory, MEMORY_SIZE);
+	for (enum scene_key key = SCENE_OWN; key < SCENE_SECRET; key++)
+		for (size_t i = 0; i < ARRAY_SIZE(regions->extents); i++)
+			ASAN_UNPOISON_MEMORY_REGION(
+				memory + regions[key].extents[i][0],
+				regions[key].extents[i][1]);
 }
 
 static void make_queues(struct actor *actor)
@@ -210,6 +239,11 @@ static void manage(void)
 	bed_manage();
 	for (size_t i = 0; i < ARRAY_SIZE(ports); i++)
 		bed_set(ports[i], gid_prefix, SCENE_PREFIX);
+	for (u8 port = 1; has(SCENE_STRICT) && port <= sw->nr_ports; port++) {
+		sw->links[port].config.enforce = IBA_ENFORCE_PKEY_IN |
+						 IBA_ENFORCE_PKEY_OUT;
+		bed_apply(&sw->links[port]);
+	}
 	bed_set("r:2", gid_prefix, SCENE_PREFIX + 1);
 	bed_set("far", gid_prefix, SCENE_PREFIX + 1);
 	bed_write("s", IBA_TABLE_MULTICAST, 0, 0, members, sizeof(members));
@@ -237,7 +271,7 @@ static void tempt(void)
 static void set_up(void)
 {
 	bed_build(topology,
-		  &(struct fabric_config){ .always_crc = has(SCENE_CRC) });
+		  &(struct fabric_config){ .always_crc = has(SCENE_STRICT) });
 	for (int i = 0; i < 2; i++) {
 		struct actor *actor = &scene.actors[i];
 
