@@ -117,7 +117,8 @@ def with_disk(folder, setting):
 
 
 def test_a_disk_with_a_quote_in_its_name_is_printed_readably(weft, tmp_path):
-    printed = weft("check", "--print", with_disk(tmp_path / "x", '3.5"')).stdout
+    topology = with_disk(tmp_path / "x", '3.5"')
+    printed = weft("check", "--print", topology).stdout
     assert f'disk={tmp_path}/x/3.5"\n' in printed
     assert weft("check", "--print", "-", input=printed).stdout == printed
 

@@ -261,6 +261,7 @@ void fuzz_one(struct fuzz_input *in)
 	fuzz_assert(!memcmp((u8 *)&config, (u8 *)&locked->links->config,
 			    sizeof(config)));
 	fuzz_assert(!memcmp((u8 *)&tables, (u8 *)locked->ends, sizeof(tables)));
+	fuzz_assert(agent_port(&locked->agent, 1)->mkey.value == SECRET_KEY);
 	fuzz_assert(!locked->vpd && !locked->module.attention &&
 		    !locked->agent.led);
 	for (enum target target = SWITCH; target < NR_TARGETS; target++)
@@ -280,7 +281,7 @@ static void seed_conversations(void)
 	const u8 port_info = mads_kind(IBA_CLASS_SUBNET, IBA_ATTR_PORT_INFO);
 	const u8 prepare = mads_kind(IBA_CLASS_DM, IBA_DM_PREPARE_TO_TEST);
 
-	for (u8 state = IBA_PORT_DOWN; state <= IBA_PORT_ACTIVE; state++)
+	for (u32 state = IBA_PORT_DOWN; state <= IBA_PORT_ACTIVE; state++)
 		FUZZ_SEED(FUZZ_STEP(CHANGE, SWITCH, port_info, 0, CA,
 				    PORT_INFO(speeds_state, state)),
 			  FUZZ_STEP(CHANGE, TCA, port_info, 0, 0,
@@ -325,7 +326,7 @@ void fuzz_init(void)
 			  FUZZ_STEP(REQUEST, TCA, kind, MADS_GET, 0x10),
 			  FUZZ_STEP(WAIT, 20));
 	}
-	for (u8 type = 0; type < AGENT_NR_EVENTS; type++)
+	for (u32 type = 0; type < AGENT_NR_EVENTS; type++)
 		FUZZ_SEED(FUZZ_STEP(EVENT, SWITCH, type, 1, 60,
 				    IBA_CLASS_SUBNET),
 			  FUZZ_STEP(EVENT, ROUTER, type, 1, 0, IBA_CLASS_BM),

@@ -317,7 +317,7 @@ static void seed_work(u8 type, u8 options)
 		  SEND_STEP(WEFT_OP_REG_MR, ALL),
 		  SEND_STEP(WEFT_OP_LOCAL_INV, 0, SCENE_FAST - SCENE_OWN));
 	/* Both regions go while packets are delayed or have to be repeated. */
-	for (u8 opcode = WEFT_OP_WRITE; opcode <= WEFT_OP_READ; opcode += 2)
+	for (u32 opcode = WEFT_OP_WRITE; opcode <= WEFT_OP_READ; opcode += 2)
 		FUZZ_SEED(type, options,
 			  SCENE_STEP(0, SCENE_FAULT, FAULT_DELAY, 1, 7),
 			  SEND_STEP(opcode, 6, fleeting, fleeting), WAIT_STEP,
@@ -335,11 +335,16 @@ void fuzz_init(void)
 		  SCENE_STEP(0, SCENE_MOVE, WEFT_QPS_SQD),
 		  SCENE_STEP(0, SCENE_WAIT, 11),
 		  SCENE_STEP(0, SCRIBBLE, 9, FUZZ_SET(1, 0)));
-	for (u8 type = WEFT_QPT_SMI; type <= WEFT_QPT_XRC_SEND; type++) {
+	/* Each key, as the remote and as the local one. */
+	for (u32 key = 0; key < SCENE_KEYS_END - SCENE_BUS_KEY; key++) {
+		FUZZ_SEED(WEFT_QPT_RC, 0, SEND_STEP(WEFT_OP_WRITE, 0, key, 0));
+		FUZZ_SEED(WEFT_QPT_RC, 0, SEND_STEP(WEFT_OP_READ, 0, 0, key));
+	}
+	for (u32 type = WEFT_QPT_SMI; type <= WEFT_QPT_XRC_SEND; type++) {
 		seed_work(type, 0);
 		seed_work(type, SCENE_KERNEL | SCENE_SHARED | SCENE_GLOBAL);
 	}
-	for (u8 i = 0; i < ARRAY_SIZE(commands); i++)
+	for (u32 i = 0; i < ARRAY_SIZE(commands); i++)
 		FUZZ_SEED(i % 2 ? WEFT_QPT_RC : WEFT_QPT_RD,
 			  SCENE_KERNEL | SCENE_SHARED,
 			  SCENE_STEP(1, SCENE_RECEIVE, ALL),

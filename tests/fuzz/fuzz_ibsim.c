@@ -217,7 +217,7 @@ void fuzz_init(void)
 	setenv(SIM_NAME_ENV, name, 1);
 	host_init();
 
-	for (u8 type = 0; type <= SIM_CONTROL_GET_PKEYS; type++)
+	for (u32 type = 0; type <= SIM_CONTROL_GET_PKEYS; type++)
 		FUZZ_SEED(FUZZ_STEP(CONTROL, 1, type, 0, 0),
 			  FUZZ_STEP(UPSET, 0, type, 1));
 	/* The first program is the SM, and the second asks it. */

@@ -186,7 +186,7 @@ static void fill_table(struct arrival *in, size_t size)
 
 	sa->attr_offset = cpu_to_be16(stride / 8);
 	in->length = start + TABLE_RECORDS * stride;
-	for (u8 i = 0; i < TABLE_RECORDS; i++, record += stride) {
+	for (u32 i = 0; i < TABLE_RECORDS; i++, record += stride) {
 		/* A node's LID and port GUID; a service's GID. */
 		put_unaligned_be16(FIRST_PEER + i, record);
 		record[offsetof(struct iba_node_record, info.port_guid) - 1] =
@@ -381,7 +381,7 @@ void fuzz_init(void)
 {
 	fuzz_assert(freopen("/dev/null", "w", stdout));
 	path = fuzz_scratch("subscriptions");
-	for (u8 options = 0; options <= ONLY_QUEUES; options++) {
+	for (u32 options = 0; options <= ONLY_QUEUES; options++) {
 		FUZZ_SEED(options | JSON,
 			  FUZZ_STEP(TELL, MGR_BASEBOARD, 2 + 3 * 9),
 			  FUZZ_STEP(ANSWER, 0,

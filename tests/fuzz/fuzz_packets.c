@@ -263,13 +263,13 @@ static void seed_connected(u8 type, u8 options)
 
 void fuzz_init(void)
 {
-	for (u8 type = WEFT_QPT_UC; type <= WEFT_QPT_XRC_SEND; type++) {
+	for (u32 type = WEFT_QPT_UC; type <= WEFT_QPT_XRC_SEND; type++) {
 		seed_connected(type, 0);
 		seed_connected(type,
 			       SCENE_SHARED | SCENE_MIGRATION | SCENE_WRAP);
 	}
-	for (u8 type = WEFT_QPT_SMI; type <= WEFT_QPT_UD; type++)
-		for (u8 manner = 0; manner <= ROUTED; manner++)
+	for (u32 type = WEFT_QPT_SMI; type <= WEFT_QPT_UD; type++)
+		for (u32 manner = 0; manner <= ROUTED; manner++)
 			FUZZ_SEED(type, 0, RECEIVE_STEP,
 				  PACKET_STEP(IBA_SEND_ONLY, 0, 0, 0, 0,
 					      manner));

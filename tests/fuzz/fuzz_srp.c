@@ -48,7 +48,7 @@ static void command(struct fuzz_input *step)
 {
 	u8 opcode = fuzz_pick(step, opcodes), blocks = fuzz_u8(step) % 16;
 	enum layout layout = fuzz_u8(step) % (NO_DATA + 1);
-	u32 length = max(blocks, (u8)1) * TCA_BLOCK_SIZE;
+	u32 length = max_t(u32, blocks, 1) * TCA_BLOCK_SIZE;
 	struct iba_srp_buffer table[] = { srp_piece(100, 12), srp_piece(0, 0),
 					  srp_piece(200, length - 12) };
 	bool out = (opcode & 0x1f) == (WRITE_10 & 0x1f) && opcode != 0x5a;
@@ -186,11 +186,11 @@ void fuzz_init(void)
 		seed_cdb(0x12, 1, vital_pages[i]);
 	seed_cdb(0x1a, 0, 0x3f); /* all mode pages */
 	seed_cdb(0x9e, 0x10, 0); /* READ CAPACITY (16) */
-	for (u8 i = 0; i < ARRAY_SIZE(opcodes); i++)
+	for (u32 i = 0; i < ARRAY_SIZE(opcodes); i++)
 		FUZZ_SEED(0, FUZZ_STEP(COMMAND, i, 8, DIRECT, 0),
 			  FUZZ_STEP(COMMAND, i, 2, INDIRECT, 0),
 			  FUZZ_STEP(COMMAND, i, 2, FETCHED, 0, 0));
-	for (u8 message = 0; message <= IBA_CM_APR - IBA_CM_REQ; message++)
+	for (u32 message = 0; message <= IBA_CM_APR - IBA_CM_REQ; message++)
 		FUZZ_SEED(0, FUZZ_STEP(STORE, 1), FUZZ_STEP(COMMAND, 1, 1),
 			  FUZZ_STEP(MANAGE, IBA_SRP_ABORT_TASK),
 			  FUZZ_STEP(MESSAGE, message), FUZZ_STEP(STORE, 2));

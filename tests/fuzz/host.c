@@ -26,12 +26,12 @@ static void release(struct tca_store *store)
 }
 
 /* In place of the real one: no input may open this machine's files. */
-int disk_file_attach(struct host *to, struct node *node, const char *path)
+int disk_file_attach(struct host *host, struct node *node, const char *path)
 {
 	static struct tca_store store = { .nr_blocks = 1, .release = release };
 
 	if (strcmp(path, "/disk") != 0)
-		return fabric_fail(to->fabric, -EINVAL, "no disk %s", path);
+		return fabric_fail(host->fabric, -EINVAL, "no disk %s", path);
 	return tca_create(node, &store);
 }
 

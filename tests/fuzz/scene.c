@@ -52,6 +52,14 @@ static u8 *start_of(const struct actor *actor, enum scene_key key)
 	return actor->window.ptr + regions[key].extents[0][0];
 }
 
+/* With the key for bus addresses, that of the bystander's memory. */
+static u64 address_for(enum scene_key key)
+{
+	return key == SCENE_BUS_KEY ?
+		       SCENE_BUS + regions[SCENE_SECRET].extents[0][0] :
+		       SCENE_IOVA;
+}
+
 static void must(struct actor *actor, u16 opcode, u32 number, void *data,
 		 size_t size)
 {
@@ -261,7 +269,7 @@ static void tempt(void)
 	fuzz_tempt(SCENE_IOVA + SMALL);
 	fuzz_tempt(SCENE_IOVA + SCENE_LENGTH);
 	fuzz_tempt(SCENE_LENGTH);
-	fuzz_tempt(SCENE_BUS + regions[SCENE_SECRET].extents[0][0]);
+	fuzz_tempt(address_for(SCENE_BUS_KEY));
 	fuzz_tempt(SCENE_BUS + EXTENT_LIST);
 	fuzz_tempt(SCENE_BUS + MEMORY_SIZE);
 	fuzz_tempt(SCENE_SPARE);
@@ -298,7 +306,10 @@ u32 scene_length(struct fuzz_input *step)
 
 static enum scene_key pick_key(struct fuzz_input *step)
 {
-	return SCENE_OWN + fuzz_u8(step) % (SCENE_KEYS_END - SCENE_OWN);
+	enum scene_key key =
+		SCENE_OWN + fuzz_u8(step) % (SCENE_KEYS_END - SCENE_BUS_KEY);
+
+	return key == SCENE_KEYS_END ? SCENE_BUS_KEY : key;
 }
 
 static void set_target(const struct actor *actor, struct weft_send_wqe *wqe,
@@ -324,7 +335,7 @@ static void set_target(const struct actor *actor, struct weft_send_wqe *wqe,
 	} else if (scene.type <= WEFT_QPT_UD) {
 		wqe->av = scene_av(actor, 1);
 	} else {
-		wqe->rdma.addr = cpu_to_le64(SCENE_IOVA);
+		wqe->rdma.addr = cpu_to_le64(address_for(key));
 		wqe->rdma.rkey = cpu_to_le32(SCENE_KEY(key));
 	}
 }
@@ -334,7 +345,7 @@ static void scatter(struct weft_sge *sges, u32 length, enum scene_key key)
 	for (u32 i = 0, at = 0; i < TP_LOCAL_MAX_SGE; i++) {
 		u32 end = length * (i + 1) / TP_LOCAL_MAX_SGE;
 
-		sges[i] = (struct weft_sge){ cpu_to_le64(SCENE_IOVA + at),
+		sges[i] = (struct weft_sge){ cpu_to_le64(address_for(key) + at),
 					     cpu_to_le32(end - at),
 					     cpu_to_le32(SCENE_KEY(key)) };
 		at = end;

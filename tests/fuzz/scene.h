@@ -26,7 +26,8 @@
 
 /* The objects have the same numbers on both cards. */
 enum scene_key {
-	SCENE_OWN = WEFT_FIRST_KEY_INDEX,
+	SCENE_BUS_KEY = WEFT_BUS_LKEY >> 8,
+	SCENE_OWN,
 	SCENE_READ_ONLY,
 	SCENE_FLEETING, /* until SCENE_DEREGISTER */
 	SCENE_SECRET, /* the bystander's */

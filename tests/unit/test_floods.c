@@ -11,7 +11,8 @@
 #define BURST 50
 
 /* ASan has a heap of its own. */
-size_t __sanitizer_get_current_allocated_bytes(void) __attribute__((weak));
+size_t __sanitizer_get_current_allocated_bytes(void);
+#pragma weak __sanitizer_get_current_allocated_bytes
 
 static size_t heap_size(void)
 {
