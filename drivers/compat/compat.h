@@ -51,6 +51,11 @@ static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set,
 #define disable_work_sync cancel_work_sync
 #endif
 
+/* Where there is a new name, the old one warns when it is used. */
+#ifdef HAVE_SYSTEM_DFL_WQ
+#define system_unbound_wq system_dfl_wq
+#endif
+
 /* Fault injection and tracing */
 
 #ifndef HAVE_FAULT_ATTR

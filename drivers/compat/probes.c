@@ -27,6 +27,11 @@ HAS_NAME(pte_mkwrite_novma(__pte(0)));
 HAS_NAME(disable_work_sync);
 #endif
 
+#ifdef PROBE_SYSTEM_DFL_WQ
+#include <linux/workqueue.h>
+HAS_NAME(system_dfl_wq);
+#endif
+
 #ifdef PROBE_EVENTFD_SIGNAL_ALONE
 #include <linux/eventfd.h>
 HAS_NAME(eventfd_signal(NULL));

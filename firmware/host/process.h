@@ -32,4 +32,8 @@ int process_wake_promptly(void);
  */
 bool process_load_module(const char *name, const char *sign);
 
+/* Asks modinfo about an installed module. Leaves "" if it has no answer. */
+void process_read_module_field(const char *name, const char *field, char *value,
+			       size_t size);
+
 #endif /* HOST_PROCESS_H */

@@ -11,7 +11,7 @@ from support.port import Port
 GUID_INFO = 0x14
 PORT_INFO = 0x15
 PKEY_TABLE = 0x16
-_SUBNET_CLASS = 1
+_SUBNET_CLASSES = 0x01, 0x81  # by LID, and by directed route
 
 _mad = ctypes.CDLL("libibmad.so.5")
 _mad.mad_rpc_open_port.restype = ctypes.c_void_p
@@ -22,10 +22,13 @@ _mad.smp_set_via.restype = ctypes.c_void_p
 @contextmanager
 def edit(source: Port, lid: int, attribute: int,
          modifier: int = 0) -> Iterator[bytearray]:
-    """Reads an attribute, and writes back what the caller made of it."""
+    """
+    Reads an attribute, and writes back what the caller made of it. LID 0 is
+    the source itself, even if that is Down.
+    """
     handle = ctypes.c_void_p(_mad.mad_rpc_open_port(
         source.device.encode(), source.number,
-        ctypes.byref(ctypes.c_int(_SUBNET_CLASS)), 1))
+        (ctypes.c_int * 2)(*_SUBNET_CLASSES), 2))
     assert handle, f"cannot open {source}"
     # An ib_portid_t starts with its LID.
     target = ctypes.create_string_buffer(struct.pack("i", lid), 256)

@@ -113,6 +113,8 @@ def test_cable_pulled(fabric):
     port.wait_state("ACTIVE")
 
 
+@pytest.mark.disruptive
+@pytest.mark.kernel_log("^infiniband weft_1")
 def test_port_disabled(fabric):
     port = fabric.hosts[1]
     attempt("ibportstate", *port.diag, "-D", 0, 1, "disable")
@@ -120,7 +122,7 @@ def test_port_disabled(fabric):
 
     follow(only("port-disabled", str(port)))
 
-    port.wait_state("ACTIVE")
+    wait_until(lambda: not problems(), "the port to be back")
 
 
 @pytest.mark.disruptive

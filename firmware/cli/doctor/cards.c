@@ -128,10 +128,11 @@ static bool check_port(struct doctor *doctor, const char *device,
 	} else if (read_number(folder, "phys_state") == IBA_PHYS_DISABLED) {
 		doctor_report(doctor, DOCTOR_PROBLEM, "port-disabled", subject,
 			      "Down: the port has been disabled");
+		/* That of rdma-core 56 will not open a port that is Down. */
 		doctor_advise(
 			doctor,
-			"Enable it: ibportstate -C %s -P %u -D 0 %u enable",
-			device, number, number);
+			"Enable it with ibportstate, or reset the card: echo 1 >/sys/class/infiniband/%s/device/reset",
+			device);
 	} else {
 		report_no_link(doctor, subject, card, number);
 	}

@@ -7,6 +7,7 @@
 #include "cli/cards.h"
 #include "cli/doctor/doctor.h"
 #include "host/local_slot.h"
+#include "host/process.h"
 
 #define SECURE_BOOT_VARIABLE \
 	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -16,17 +17,7 @@
 static char *module_field(char line[DOCTOR_LINE], const char *field,
 			  const char *module)
 {
-	FILE *output;
-
-	snprintf(line, DOCTOR_LINE,
-		 "PATH=$PATH:/usr/sbin:/sbin modinfo -F %s %s 2>/dev/null",
-		 field, module);
-	output = popen(line, "re");
-	if (!output || !fgets(line, DOCTOR_LINE, output))
-		line[0] = '\0';
-	if (output)
-		pclose(output);
-	line[strcspn(line, "\n")] = '\0';
+	process_read_module_field(module, field, line, DOCTOR_LINE);
 	return line;
 }
 
