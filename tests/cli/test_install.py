@@ -4,7 +4,7 @@
 import pytest
 
 from support.paths import TOP
-from support.process import attempt, run
+from support.process import run
 
 MAKE = "make", "-C", TOP
 
@@ -37,15 +37,3 @@ def test_install_and_uninstall_under_a_staging_folder(tmp_path):
 
     assert files(stage) == {"etc/weft/weft.conf"}
     assert settings.read_text() == "TOPOLOGY=pair\n"
-
-
-@pytest.mark.parametrize("release", [35, 66])
-def test_an_unknown_rdma_core_is_refused(tmp_path, release):
-    (tmp_path / "libibverbs.pc").write_text(
-        f"Name: libibverbs\nDescription:\nVersion: 1.14.{release}.0\n")
-
-    done = attempt(*MAKE, f"B={tmp_path}", f"{tmp_path}/lib/libweft.so.1",
-                   env={"PKG_CONFIG_PATH": str(tmp_path)})
-
-    assert done.returncode
-    assert f"rdma-core 36 to 65, and this is {release}" in done.stderr

@@ -201,6 +201,8 @@ def test_both_sites_say_why_they_do_not_fit(start_site, tmp_path, keys,
     b.wait_for(caller)
     assert answerer in a.weft("status")
     assert site(b, "a")["state"] == "unconnected"
+    assert "warning  a: the cables to this site are down" in attempt(
+        "weft", "doctor", env=b.env).stdout
 
 
 def test_strangers_and_twins_are_turned_away(start_site):

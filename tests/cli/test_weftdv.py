@@ -50,10 +50,10 @@ def test_the_example_builds_with_pkg_config_alone(tmp_path):
 
 
 @pytest.mark.parametrize("release, known", [
-    (35, False), (36, True), (56, True), (57, False)])
+    (35, False), (36, True), (65, True), (66, False)])
 def test_unknown_releases_of_rdma_core_stop_the_build(release, known):
     done = attempt("cc", "-fsyntax-only", f"-DRDMA_CORE_VERSION={release}",
                    f"-I{TOP}/include", SOURCE / "libibverbs.h")
 
     assert (done.returncode == 0) == known
-    assert ("36 to 56" in done.stderr) != known
+    assert (f"36 to 65, and this is {release}" in done.stderr) != known

@@ -183,8 +183,22 @@ static void report_no_card(struct doctor *doctor, const json_t *status)
 	doctor_advise(
 		doctor, "%s",
 		status ?
-			"Start it again, without --sim and with a host for --attach." :
+			"Start it again, without --sim or --vfio-user, and with a host for --attach." :
 			"Start one as root: 'weft up --detach', or 'systemctl start weft'.");
+}
+
+/* The cables to a site that is not connected are as good as pulled. */
+static void check_sites(struct doctor *doctor, const json_t *status)
+{
+	const json_t *site;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "sites"), i, site)
+		if (*answer_text(site, "problem"))
+			doctor_report(doctor, DOCTOR_WARNING, "site",
+				      answer_text(site, "name"),
+				      "the cables to this site are down: %s",
+				      answer_text(site, "problem"));
 }
 
 void doctor_check_cards(struct doctor *doctor)
@@ -200,5 +214,6 @@ void doctor_check_cards(struct doctor *doctor)
 
 		check_card(doctor, address, card_at(status, address));
 	}
+	check_sites(doctor, status);
 	json_decref(status);
 }
