@@ -55,6 +55,7 @@ static bool turn(struct loop_poller *poller)
 
 static bool is_ready(void)
 {
+	/* Pairs with the other process's store in connect_to(). */
 	return smp_load_acquire(&shared->ready[sender]);
 }
 
@@ -128,6 +129,7 @@ static void connect_to(struct side *ours, struct side *theirs)
 	pair_connect(ours, attr);
 
 	shared->sides[!sender] = *ours;
+	/* Pairs with the other process's load in is_ready(). */
 	smp_store_release(&shared->ready[!sender], true);
 	run_until(is_ready);
 	assert_int_equal(shared->sides[sender].qp.number, ours->qp.number);

@@ -325,9 +325,9 @@ def test_bad_settings_are_refused(weft, line, why):
 def test_a_split_shape_can_be_written_out(weft):
     options = (TREE, "--sites", "a,b=[::1]:9,c=far")
     text = weft("check", "--print", *options).stdout
-    sites = json.loads(weft("check", "--json", "-", input=text).stdout)["sites"]
+    summary = json.loads(weft("check", "--json", "-", input=text).stdout)
 
-    assert [tuple(it.values()) for it in sites] == [
+    assert [tuple(it.values()) for it in summary["sites"]] == [
         ("a", "127.0.0.1:7470", 6, 5), ("b", "[::1]:9", 5, 5),
         ("c", "far:7472", 3, 2)]
     assert json.loads(weft("check", "--json", *options, "--site", "c",

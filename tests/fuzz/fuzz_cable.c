@@ -359,7 +359,7 @@ void fuzz_init(void)
 
 	fuzz_seed(smp, sizeof(smp));
 	fuzz_seed(data, sizeof(data));
-	for (u8 step = 0; step < NR_STEPS; step++) {
+	for (int step = 0; step < NR_STEPS; step++) {
 		const u8 steps[] = { SEND, 1, 0, 3, step, 3, 1, 1, 1, RUN, 1 };
 
 		fuzz_seed(steps, sizeof(steps));

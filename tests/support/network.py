@@ -11,8 +11,9 @@ from support.process import Process, run
 
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-                .getsockname()[1] for _ in range(count)]
+        ports = [stack.enter_context(socket.create_server(("127.0.0.1", 0)))
+                 .getsockname()[1] for _ in range(count)]
+    return ports
 
 
 def make_key(path: Path) -> Path:

@@ -59,8 +59,9 @@ static struct site *find_caller(const struct split *split, const char *name)
 {
 	struct site *site;
 
-	split_for_each_other(site, split) if (!strcmp(site->spec.name, name) &&
-					      !split_we_call(site)) return site;
+	split_for_each_other(site, split)
+		if (!strcmp(site->spec.name, name) && !split_we_call(site))
+			return site;
 	return NULL;
 }
 

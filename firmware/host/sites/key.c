@@ -67,7 +67,7 @@ static const char *read_open(int fd, u8 key[KEY_SIZE])
 		return strerror(errno);
 	if (!S_ISREG(st.st_mode))
 		return "it is not a plain file";
-	if (st.st_mode & (S_IRWXG | S_IRWXO))
+	if (st.st_mode & 0077)
 		return "others can read or change it; use 'chmod 600'";
 	if (st.st_size > MAX_FILE)
 		return "it is longer than 1024 bytes" MAKE_ONE;

@@ -211,12 +211,10 @@ static int check_all_loopback(struct fabric *fabric,
 {
 	struct site *site;
 
-	split_for_each_other(
-		site,
-		fabric->split) if (split_we_call(site) &&
-				   check_loopback(
-					   fabric,
-					   &site->spec.address)) return -EPERM;
+	split_for_each_other(site, fabric->split)
+		if (split_we_call(site) &&
+		    check_loopback(fabric, &site->spec.address))
+			return -EPERM;
 	return check_loopback(fabric, own);
 }
 
@@ -285,8 +283,7 @@ struct mesh *mesh_start(struct loop *loop, struct fabric *fabric,
 		return NULL;
 	}
 
-	split_for_each_other(site, split)
-	{
+	split_for_each_other(site, split) {
 		struct partner *partner = &mesh->partners[index_of(site)];
 
 		partner->mesh = mesh;
