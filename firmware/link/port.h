@@ -82,10 +82,10 @@ struct link_port {
 	struct link_tally vl15;
 
 	struct iba_port_status status;
-	struct iba_port_config config;
 	u16 cable_speeds; /* what the cable still carries */
 	u8 cable_widths;
 	u8 idle_state; /* the physical state while there is no link */
+	struct iba_port_config config;
 	u8 next_phys; /* a physical state that the node has put off */
 	bool pulled;
 	bool powered;
