@@ -85,7 +85,7 @@ def test_the_tools_see_the_fabric_that_one_process_would_run(start_site,
     assert "0 bad nodes" in b.at().attempt(
         "ibqueryerrors", "-s", "PortXmitWait").stdout
     assert "Site c at 127.0.0.1:" in a.weft("status")
-    assert all(f"host{n}" in c.weft("map") for n in range(8))
+    assert len(set(re.findall(r"host\d", c.weft("map")))) == 8
     rows = json.loads(c.weft("top", "--json", "--interval", 0.01))["ports"]
     assert {row["node"] for row in rows} == {"leaf3", "host6", "host7"}
 

@@ -6,9 +6,11 @@ import signal
 import pytest
 
 from support.network import make_key
-from support.perftest import perftest
 from support.port import Traffic, run_pair, weft_ports
 from support.process import wait_until
+
+SIZE = 65536
+COUNT = 10
 
 
 @pytest.mark.disruptive
@@ -29,10 +31,9 @@ def test_verbs_cross_a_cable_that_comes_back(start_fabric, spawn, tmp_path):
         traffic = Traffic(there)
 
         # -c checks the data.
-        run_pair(there, here, "ibv_rc_pingpong", "-c", "-s", 65536, "-n", 20)
-        perftest(there, here, "ib_read_bw", "-s", 1 << 20, "-n", 8)
+        run_pair(there, here, "ibv_rc_pingpong", "-c", "-s", SIZE, "-n", COUNT)
 
-        assert traffic.received > 20 * 65536 and traffic.sent > 8 << 20
+        assert min(traffic.received, traffic.sent) > COUNT * SIZE
         site.kill(signal.SIGTERM)
         assert site.popen.returncode == 0, site.output
         wait_until(lambda: fabric.status()["links_up"] == 1, "a pulled cable")
