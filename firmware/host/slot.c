@@ -59,9 +59,13 @@ void slot_set_state(struct slot *slot, enum slot_state state)
 
 int slots_unplug(struct host *host)
 {
-	struct slot *slot;
-
-	for_each_slot(slot, host) {
+	/*
+	 * The subnet manager is mostly on the first card, so that goes last: a
+	 * card that cannot leave its multicast groups tries for 12 seconds.
+	 */
+	for (struct list *link = host->slots.prev; link != &host->slots;
+	     link = link->prev) {
+		struct slot *slot = container_of(link, struct slot, link);
 		bool asked = slot->state != SLOT_UNPLUGGED &&
 			     slot->ops->unplug && !slot->ops->unplug(slot);
 
