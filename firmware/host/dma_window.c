@@ -10,6 +10,7 @@
 /* The signal comes only from an access, so never while these change. */
 static struct list windows = { &windows, &windows };
 static struct sigaction former_action;
+static bool *any_faulted;
 
 static void dma_window_signalled(int signal, siginfo_t *info, void *context)
 {
@@ -28,6 +29,8 @@ static void dma_window_signalled(int signal, siginfo_t *info, void *context)
 			 -1, 0) == MAP_FAILED)
 			break;
 		WRITE_ONCE(win->faulted, true);
+		if (any_faulted)
+			WRITE_ONCE(*any_faulted, true);
 		errno = saved_errno;
 		return;
 	}
@@ -92,6 +95,11 @@ void dma_window_unmap(struct dma_window *win)
 	if (list_empty(&windows))
 		sigaction(SIGBUS, &former_action, NULL);
 	munmap(win->start, win->size);
+}
+
+void dma_windows_report_to(bool *flag)
+{
+	any_faulted = flag;
 }
 
 int dma_window_mend(struct dma_window *win)

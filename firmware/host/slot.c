@@ -2,6 +2,7 @@
 /* What all kinds of slot do alike: run a card, and follow its plugging. */
 #include "host/slot.h"
 
+#include "host/dma_window.h"
 #include "host/version.h"
 
 #define NAP_NS (100 * NSEC_PER_USEC)
@@ -34,6 +35,7 @@ int slot_insert_card(struct slot *slot, struct host *host, struct node *node)
 	slot->poller.sleep = slot_sleep;
 	list_add_tail(&slot->link, &host->slots);
 	loop_add_poller(&host->loop, &slot->poller);
+	dma_windows_report_to(&host->loop.sched.spoiled);
 	return 0;
 }
 
@@ -84,4 +86,5 @@ void slots_destroy(struct host *host)
 		hca_destroy(slot->hca);
 		slot->ops->destroy(slot);
 	}
+	dma_windows_report_to(NULL);
 }

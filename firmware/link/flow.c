@@ -373,7 +373,8 @@ static struct link_flow *flow_of(struct link_port *port)
 }
 
 /* Clones a packet at the cost of @port's buffer for @vl, if there is a port. */
-static struct packet_buf *buffer(struct link_port *port, u8 vl,
+static struct packet_buf *buffer(const struct link_env *env,
+				 struct link_port *port, u8 vl,
 				 const struct packet *pkt)
 {
 	struct packet_buf *buf;
@@ -381,6 +382,10 @@ static struct packet_buf *buffer(struct link_port *port, u8 vl,
 	if (port && !flow_of(port))
 		return NULL;
 	buf = packet_clone(pkt);
+	if (sched_is_spoiled(env->sched)) {
+		free(buf);
+		return NULL;
+	}
 	if (buf && port) {
 		buf->charged = port;
 		buf->charged_vl = vl;
@@ -393,7 +398,7 @@ struct packet_buf *flow_hold(struct link_port *port, const struct packet *pkt)
 {
 	u8 vl = packet_vl(pkt);
 
-	return buffer(vl < LINK_DATA_VLS ? port : NULL, vl, pkt);
+	return buffer(port->env, vl < LINK_DATA_VLS ? port : NULL, vl, pkt);
 }
 
 static void enqueue(struct link_port *port, const struct packet *pkt,
@@ -408,7 +413,7 @@ static void enqueue(struct link_port *port, const struct packet *pkt,
 		link_drop(port, DROP_QUEUE_FULL);
 		return;
 	}
-	buf = flow ? buffer(from, pkt->in_vl, pkt) : NULL;
+	buf = flow ? buffer(port->env, from, pkt->in_vl, pkt) : NULL;
 	if (!buf) {
 		link_drop(port, DROP_NO_MEMORY);
 		return;

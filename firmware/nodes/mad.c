@@ -237,6 +237,8 @@ static void receive_mad(struct node *node, struct net_port *end,
 
 	in.length = pkt->payload_len;
 	packet_gather(pkt, &in.any);
+	if (sched_is_spoiled(node->env->sched))
+		return;
 	memset((u8 *)&in.any + in.length, 0, sizeof(in.any) - in.length);
 	read_envelope(end, pkt, pkey, &in.envelope);
 	in.entered_at = node_is_switch(node) ? pkt->in_port : end->link->number;

@@ -305,7 +305,9 @@ void tp_completer_receive(struct tp_conn *conn, const struct packet *pkt,
 		recover(conn, WEFT_STAT_IMPLIED_NAKS);
 	} else if (op->kind != TP_ACK) {
 		status = place(conn, pkt, op);
-		if (likely(!status))
+		if (sched_is_spoiled(conn->engine->sched))
+			tp_count(conn, WEFT_STAT_DROP_LOCAL_ERROR);
+		else if (likely(!status))
 			advance(conn, psn + 1);
 		else
 			tp_qp_fail_send(req->qp, status);

@@ -153,6 +153,16 @@ static void complete(struct tp_recv *recv, const struct tp_port *port,
 	tp_recv_complete(recv, &cqe);
 }
 
+/*
+ * No peer may be able to take a port's management down with a wrong length, or
+ * to fill the log of a Linux host, which names each MAD of another version.
+ */
+static bool is_mad(const struct packet *pkt)
+{
+	return pkt->payload_len == sizeof(struct iba_mad) &&
+	       *(const u8 *)pkt->frags[0].data == IBA_MAD_BASE_VERSION;
+}
+
 void tp_datagram_receive(struct tp_qp *qp, struct tp_port *port,
 			 const struct packet *pkt)
 {
@@ -172,9 +182,7 @@ void tp_datagram_receive(struct tp_qp *qp, struct tp_port *port,
 		net_bad_qkey(port->net, pkt);
 		return;
 	}
-	/* No peer may be able to take a port's management down. */
-	if (tp_qp_is_special(qp) &&
-	    pkt->payload_len != sizeof(struct iba_mad)) {
+	if (tp_qp_is_special(qp) && !is_mad(pkt)) {
 		port->stats[WEFT_STAT_DROP_MALFORMED]++;
 		return;
 	}
@@ -184,6 +192,11 @@ void tp_datagram_receive(struct tp_qp *qp, struct tp_port *port,
 	}
 
 	status = place(&recv, pkt);
+	if (sched_is_spoiled(qp->conn.engine->sched)) {
+		port->stats[WEFT_STAT_DROP_LOCAL_ERROR]++;
+		tp_recv_put_back(&recv);
+		return;
+	}
 	if (unlikely(status)) {
 		port->stats[WEFT_STAT_DROP_LOCAL_ERROR]++;
 		tp_recv_fail(&recv, status);

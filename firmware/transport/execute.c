@@ -71,6 +71,8 @@ static enum tp_outcome execute_send(const struct tp_request *request)
 		return status == WEFT_WC_LOC_LEN_ERR ? TP_RECV_TOO_SHORT :
 						       TP_RECV_BROKEN;
 	}
+	if (sched_is_spoiled(conn->engine->sched))
+		return TP_SPOILED;
 	resp->offset += pkt->payload_len;
 	if (!op->last)
 		return TP_DONE;
@@ -123,6 +125,8 @@ static enum tp_outcome execute_write(const struct tp_request *request)
 
 	if (left)
 		tp_place(&to, &from, pkt->payload_len);
+	if (sched_is_spoiled(conn->engine->sched))
+		return TP_SPOILED;
 	resp->offset += pkt->payload_len;
 	if (op->imm)
 		complete_recv(request, WEFT_OP_RECV_WRITE_IMM, resp->length);

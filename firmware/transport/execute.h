@@ -13,6 +13,7 @@ enum tp_outcome {
 	TP_FORBIDDEN,
 	TP_NO_RD_TARGET,
 	TP_BAD_RD_QKEY,
+	TP_SPOILED, /* as if it had never come */
 	/* These are the fault of a receive, which has been completed. */
 	TP_RECV_TOO_SHORT,
 	TP_RECV_BROKEN,

@@ -36,6 +36,9 @@ static const struct {
 		.syndrome = IBA_NAK_INVALID_RD_REQUEST,
 		.stat = WEFT_STAT_DROP_QKEY,
 	},
+	[TP_SPOILED] = {
+		.stat = WEFT_STAT_DROP_LOCAL_ERROR,
+	},
 	[TP_RECV_TOO_SHORT] = {
 		.syndrome = IBA_NAK_INVALID_REQUEST,
 		.stat = WEFT_STAT_DROP_LOCAL_ERROR,
@@ -132,6 +135,8 @@ static __cold void refuse(struct tp_request *request, enum tp_outcome outcome)
 	struct tp_responder *resp = &conn->resp;
 
 	tp_count(conn, outcomes[outcome].stat);
+	if (outcome == TP_SPOILED)
+		return;
 	resp->refusal = outcomes[outcome].syndrome;
 	if (outcome == TP_NOT_READY)
 		resp->refusal |= request->qp->conn.attr.min_rnr_timer;

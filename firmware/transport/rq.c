@@ -81,6 +81,12 @@ static void release(struct tp_recv *recv)
 	recv->rq = NULL;
 }
 
+__cold void tp_recv_put_back(struct tp_recv *recv)
+{
+	recv->rq->consumer--;
+	release(recv);
+}
+
 void tp_recv_complete(struct tp_recv *recv, struct weft_cqe *cqe)
 {
 	struct tp_cq *cq = recv->qp->recv_cq;

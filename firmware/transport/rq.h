@@ -49,6 +49,9 @@ u8 tp_recv_place(struct tp_recv *recv, u32 offset, struct tp_source *from);
 void tp_recv_complete(struct tp_recv *recv, struct weft_cqe *cqe);
 void tp_recv_fail(struct tp_recv *recv, u8 status);
 
+/* Undoes the latest tp_recv_take() of its queue. */
+void tp_recv_put_back(struct tp_recv *recv);
+
 /* Forgets a receive; one of an SRQ is flushed. Harmless if there is none. */
 void tp_recv_drop(struct tp_recv *recv);
 
