@@ -18,6 +18,8 @@ struct bus_window {
 struct bus_memory {
 	const struct bus_window *windows;
 	unsigned int nr_windows;
+	/* Extents that the card may still keep lists of; NULL for no limit. */
+	u32 *quota;
 };
 
 /* NULL unless the whole range lies in one window. */

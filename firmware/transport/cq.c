@@ -151,7 +151,7 @@ int tp_cq_create(struct tp_engine *engine, u32 number,
 	return 0;
 
 free_region:
-	free(cq->mem.region);
+	tp_region_free(cq->mem.region);
 free_cq:
 	free(cq);
 	return err;
@@ -170,7 +170,7 @@ int tp_cq_destroy(struct tp_engine *engine, u32 number)
 	timer_stop(engine->sched, &cq->moderation_timer);
 	task_cancel(&cq->task);
 	table_remove(&engine->cqs, number);
-	free(cq->mem.region);
+	tp_region_free(cq->mem.region);
 	free(cq);
 	return 0;
 }

@@ -73,7 +73,7 @@ static bool attach(struct tp_key *key, struct tp_region *region, u64 iova,
 		   u64 length)
 {
 	if (length > region->length || (length && iova + length - 1 < iova)) {
-		free(region);
+		tp_region_free(region);
 		return false;
 	}
 	key->region = region;
@@ -87,7 +87,7 @@ static void detach(struct tp_key *key)
 	if (key->parent)
 		key->parent->nr_windows--;
 	else
-		free(key->region);
+		tp_region_free(key->region);
 	key->parent = NULL;
 	key->region = NULL;
 }

@@ -141,7 +141,7 @@ int tp_qp_create(struct tp_engine *engine, u32 number,
 	if (!err)
 		err = table_insert(&engine->qps, number, qp);
 	if (err) {
-		free(qp->region);
+		tp_region_free(qp->region);
 		free(qp);
 		return err;
 	}
@@ -165,7 +165,7 @@ int tp_qp_destroy(struct tp_engine *engine, u32 number)
 	list_del(&qp->context_node);
 	count_uses(qp, -1);
 	table_remove(&engine->qps, number);
-	free(qp->region);
+	tp_region_free(qp->region);
 	free(qp);
 	return 0;
 }

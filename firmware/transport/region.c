@@ -8,7 +8,6 @@
 struct loader {
 	const struct bus_memory *bus;
 	struct tp_region *region;
-	u32 room; /* extents that the region can hold */
 	u32 allowed; /* extents that may still be listed */
 };
 
@@ -16,20 +15,33 @@ static int make_room(struct loader *loader, u32 count)
 {
 	struct tp_region *region = loader->region;
 	u32 used = region ? region->nr_extents : 0;
+	u32 had = region ? region->room : 0;
+	u32 *quota = loader->bus->quota;
+	u32 room = 2 * used + count;
 
-	if (used + count <= loader->room)
+	if (used + count <= had)
 		return 0;
+	if (quota && room - had > *quota)
+		return -ENOMEM;
 
-	loader->room = 2 * used + count;
 	region = realloc(region,
-			 sizeof(*region) +
-				 loader->room * sizeof(*region->extents));
+			 sizeof(*region) + room * sizeof(*region->extents));
 	if (!region)
 		return -ENOMEM;
-	if (!used)
-		*region = (struct tp_region){};
+	if (!had)
+		*region = (struct tp_region){ .quota = quota };
+	if (quota)
+		*quota -= room - had;
+	region->room = room;
 	loader->region = region;
 	return 0;
+}
+
+void tp_region_free(struct tp_region *region)
+{
+	if (region && region->quota)
+		*region->quota += region->room;
+	free(region);
 }
 
 static void append(struct tp_region *region, u8 *ptr, u64 length)
@@ -100,7 +112,7 @@ static int finish(struct loader *loader, int err, u64 next,
 	while (!err && next)
 		err = add_block(loader, &next);
 	if (err)
-		free(loader->region);
+		tp_region_free(loader->region);
 	else
 		*region = loader->region;
 	return err;

@@ -16,6 +16,8 @@ struct tp_extent {
 struct tp_region {
 	u64 length;
 	u32 nr_extents;
+	u32 room; /* extents that it can hold, and has taken from @quota */
+	u32 *quota;
 	struct tp_extent extents[];
 };
 
@@ -28,13 +30,15 @@ struct tp_cursor {
 
 /*
  * Each reads a chain of extents, which starts in a command or at a bus address.
- * Returns 0, -EINVAL or -ENOMEM. The caller frees *@region.
+ * Returns 0, -EINVAL or -ENOMEM.
  */
 int tp_region_load(const struct bus_memory *bus,
 		   const struct weft_dma_inline *first,
 		   struct tp_region **region);
 int tp_region_fetch(const struct bus_memory *bus, u64 addr, u32 max_extents,
 		    struct tp_region **region);
+/* @region may be NULL. */
+void tp_region_free(struct tp_region *region);
 
 const struct tp_extent *tp_region_search(const struct tp_region *region,
 					 u64 offset);

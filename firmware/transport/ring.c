@@ -19,7 +19,7 @@ int tp_ring_load_pages(const struct bus_memory *bus,
 
 		if (((uintptr_t)extent->ptr | extent->length) %
 		    WEFT_PAGE_SIZE) {
-			free(pages);
+			tp_region_free(pages);
 			return -EINVAL;
 		}
 	}
@@ -72,7 +72,7 @@ int tp_ring_buffer_load(struct tp_ring_buffer *buffer,
 		tp_ring_record(region, layout->record, rules->record_size);
 	if (!buffer->record ||
 	    tp_ring_init(&buffer->ring, region, &layout->ring, rules)) {
-		free(region);
+		tp_region_free(region);
 		return -EINVAL;
 	}
 	buffer->region = region;
@@ -92,7 +92,7 @@ int tp_ring_buffer_resize(struct tp_ring_buffer *buffer,
 		return err;
 	if (new.ring.log_stride != old->log_stride ||
 	    end - first > min(new.ring.depth, old->depth)) {
-		free(new.region);
+		tp_region_free(new.region);
 		return -EINVAL;
 	}
 
@@ -100,7 +100,7 @@ int tp_ring_buffer_resize(struct tp_ring_buffer *buffer,
 		memmove(tp_ring_entry(&new.ring, n), tp_ring_entry(old, n),
 			BIT(old->log_stride));
 	memmove(new.record, buffer->record, rules->record_size);
-	free(buffer->region);
+	tp_region_free(buffer->region);
 	*buffer = new;
 	return 0;
 }

@@ -24,7 +24,7 @@ struct tp_ring_rules {
 
 /* A buffer that holds just one ring and its record. */
 struct tp_ring_buffer {
-	struct tp_region *region; /* to be released with free() */
+	struct tp_region *region; /* to be released with tp_region_free() */
 	struct tp_ring ring;
 	void *record;
 };

@@ -43,7 +43,7 @@ int tp_srq_create(struct tp_engine *engine, u32 number,
 	return 0;
 
 free_region:
-	free(srq->mem.region);
+	tp_region_free(srq->mem.region);
 free_srq:
 	free(srq);
 	return err;
@@ -65,7 +65,7 @@ int tp_srq_destroy(struct tp_engine *engine, u32 number)
 	if (srq->xrc_cq)
 		srq->xrc_cq->users--;
 	table_remove(&engine->srqs, number);
-	free(srq->mem.region);
+	tp_region_free(srq->mem.region);
 	free(srq);
 	return 0;
 }

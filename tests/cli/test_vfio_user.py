@@ -233,6 +233,31 @@ def test_bad_mappings_are_refused(guest):
     assert guest.works()
 
 
+def test_lists_of_extents_take_bounded_memory(guest):
+    def block(next_page, count):
+        return (struct.pack("<QI4x", next_page and RAM_ADDR + next_page * PAGE,
+                            count) + struct.pack("<QQ", RAM_ADDR, 1) * count)
+
+    def register(key):
+        return guest.command(vfu.CREATE_KEY, key,
+                             struct.pack("<B15xQ", 1, 1) + block(4, 1))
+
+    def fill():
+        return next(key for key in range(2, 4000) if register(key)) - 2
+
+    # A chain that never ends, and then one of 3,061 extents
+    guest.ram[4 * PAGE:5 * PAGE] = block(4, 255)
+    assert register(2) == vfu.NO_MEMORY
+    for page in range(4, 16):
+        guest.ram[page * PAGE:(page + 1) * PAGE] = block((page + 1) % 16, 255)
+
+    keys = fill()
+    assert 2**22 < keys * 3061 <= 2**23
+    assert register(keys + 2) == vfu.NO_MEMORY
+    assert guest.command(vfu.DESTROY_KEY, 2) == 0 and register(2) == 0
+    assert guest.enable() == READY and fill() == keys
+
+
 def test_bad_commands_are_refused(guest):
     for number, command, body in [
             (errno.EOPNOTSUPP, 0, b""),

@@ -119,6 +119,7 @@ static void disconnect_client(void)
 	f.client = -1;
 	turn(0);
 	fuzz_assert(!f.channel && !f.fn.memory.total && !f.fn.regs.status);
+	fuzz_assert(f.fn.extents_left == VFIO_MAX_EXTENTS);
 }
 
 static void send_bytes(struct iovec *parts, size_t nr_parts, u8 which_fds)

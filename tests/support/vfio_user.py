@@ -22,7 +22,8 @@ TRIGGER_NONE, TRIGGER_EVENTFD = 0x21, 0x24
 PCI_COMMAND, MEMORY, MASTER = 4, 0x2, 0x4
 STATUS, CONTROL, ADMIN_ADDR, ADMIN_PRODUCER = 0x04, 0x20, 0x24, 0x2c
 READY, DMA_FAILED, QUEUE_FAILED = 0x1, 0x102, 0x202
-QUERY_CARD = 1
+QUERY_CARD, CREATE_KEY, DESTROY_KEY = 0x01, 0x10, 0x11
+NO_MEMORY = 6
 ADMIN_DEPTH, COMMAND_SIZE = 8, 2048
 
 PAGE = 4096
@@ -141,12 +142,19 @@ class Guest(Client):
         self._posted += 1
         self.write(BAR0, ADMIN_PRODUCER, self._posted)
 
-    def post(self) -> None:
-        """Asks QUERY_CARD."""
-        struct.pack_into("<HHIII", self.ram,
+    def post(self, opcode: int = QUERY_CARD, number: int = 0,
+             data: bytes = b"") -> None:
+        struct.pack_into(f"<H2xI8x{len(data)}s", self.ram,
                          self._posted % ADMIN_DEPTH * COMMAND_SIZE,
-                         QUERY_CARD, 0, 0, 0, 0)
+                         opcode, number, data)
         self.ring()
+
+    def command(self, opcode: int, number: int, data: bytes = b"") -> int:
+        """Returns its status."""
+        slot = self._posted % ADMIN_DEPTH * COMMAND_SIZE
+        self.post(opcode, number, data)
+        assert self.interrupted()
+        return self.ram[slot + 2]
 
     @property
     def answered(self) -> bool:

@@ -41,7 +41,9 @@ int vfio_function_init(struct vfio_function *fn, bool msi)
 {
 	fn->slot.bus = (struct hca_bus){ .regs = &fn->regs,
 					 .memory.windows = fn->memory.windows,
+					 .memory.quota = &fn->extents_left,
 					 .interrupt = interrupt };
+	fn->extents_left = VFIO_MAX_EXTENTS;
 	fn->config.msi = msi;
 	vfio_config_reset(&fn->config);
 	return vfio_vectors_init(&fn->vectors);

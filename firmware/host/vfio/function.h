@@ -14,12 +14,19 @@
 #include "host/vfio/memory.h"
 #include "host/vfio/vectors.h"
 
+/*
+ * A guest may list the same memory any number of times, and the card copies
+ * each list. This many extents take 192 MiB.
+ */
+#define VFIO_MAX_EXTENTS (1U << 23)
+
 struct vfio_function {
 	struct slot slot;
 	struct vfio_config config;
 	struct weft_regs regs;
 	struct vfio_memory memory;
 	struct vfio_vectors vectors;
+	u32 extents_left;
 };
 
 /* Fills in slot.bus of a zeroed @fn. Leaves nothing to undo. */

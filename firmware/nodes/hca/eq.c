@@ -159,7 +159,7 @@ void hca_eqs_destroy(struct hca *hca)
 			release(eq, event);
 		timer_stop(hca->engine.sched, &eq->retry_timer);
 		task_cancel(&eq->interrupt_task);
-		free(eq->mem.region);
+		tp_region_free(eq->mem.region);
 		free(eq);
 		hca->eqs[i] = NULL;
 	}
