@@ -3,7 +3,6 @@
 
 import errno
 import json
-import mmap
 import os
 import random
 import signal
@@ -14,6 +13,7 @@ from pathlib import Path
 import pytest
 
 from support import umad
+from support.blocks import direct
 from support.process import Process, run, wait_until
 from support.storage import Setup, log_in_srp, ready, serve_srp, umad_device
 
@@ -50,19 +50,6 @@ def serve(firmware_path, start_fabric):
         return start_fabric(TOPOLOGY.format(file), attach="host", **plan), file
 
     return start
-
-
-def direct(disk, offset, size=0, data=None):
-    """Reads or writes past the page cache."""
-    fd = os.open(disk, os.O_DIRECT | (os.O_WRONLY if data else os.O_RDONLY))
-    try:
-        with mmap.mmap(-1, size or len(data)) as buffer:
-            if data:
-                buffer[:] = data
-            done = (os.pwritev if data else os.preadv)(fd, [buffer], offset)
-            return buffer[:done]
-    finally:
-        os.close(fd)
 
 
 def test_it_is_found_written_and_read(serve, setup):
