@@ -11,6 +11,7 @@ from support.paths import TOP
 
 pytest_plugins = ["support.sim"]
 each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+OPTION = r"--\w[\w-]*"
 
 FABRIC = """Switch 8 "switch0"
 [2] "weft_0"[1] # 4xEDR
@@ -49,8 +50,8 @@ def test_options_exist(weft):
     for name in names:
         uses = re.findall(rf"\bweft {name}\b([^`|#;&\n]*)", manual)
         assert uses, f"the manual lacks weft {name}"
-        known = re.findall(r"--[\w-]+", weft(*name.split(), "--help").stdout)
-        assert set(re.findall(r"--[\w-]+", " ".join(uses))) <= set(known), name
+        known = re.findall(OPTION, weft(*name.split(), "--help").stdout)
+        assert set(re.findall(OPTION, " ".join(uses))) <= set(known), name
 
 
 def test_files_of_the_project_exist():
