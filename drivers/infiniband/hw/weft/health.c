@@ -126,8 +126,9 @@ bool weft_health_check(struct weft_dev *dev)
 }
 
 /*
- * The kernel waits without a timeout for some completions. So a card that was
- * given work must answer a command too, which does time out.
+ * Nobody waits for a completion with a timeout. So a card that was given work
+ * must answer a command too, which does time out. Programs give it work without
+ * telling the driver.
  */
 static void watch(struct work_struct *work)
 {
@@ -137,7 +138,7 @@ static void watch(struct work_struct *work)
 
 	if (!weft_health_check(dev))
 		return;
-	if (rings != dev->health.watched)
+	if (rings != dev->health.watched || !xa_empty(&dev->contexts.objects))
 		weft_cmd(dev, WEFT_CMD_QUERY_CLOCK, 0, NULL, 0, NULL, 0);
 	dev->health.watched = rings;
 	weft_health_start(dev);

@@ -3,6 +3,13 @@
 #include <linux/ktime.h>
 
 #include "port.h"
+#include "verbs.h"
+
+/*
+ * The MAD layer queues without limit what does not fit into a QP. A port that
+ * can receive but not send would fill the host's memory with answers.
+ */
+#define MAX_BACKLOG 512
 
 static void weft_mad_source(const struct weft_port_state *state,
 			    const struct ib_wc *wc, const struct ib_grh *grh,
@@ -40,6 +47,10 @@ int weft_process_mad(struct ib_device *ibdev, int flags, u32 number,
 		.trusted = flags & IB_MAD_IGNORE_MKEY,
 	};
 	enum agent_verdict verdict;
+
+	if (wc && !ib_response_mad(&in->mad_hdr) &&
+	    !weft_qp_admit(wc->qp, MAX_BACKLOG))
+		return IB_MAD_RESULT_SUCCESS | IB_MAD_RESULT_CONSUMED;
 
 	/* All of the CM's and the SA's traffic leaves here. */
 	if (!agent_wants(&ports->node, &request.mad->hdr))
@@ -128,6 +139,8 @@ void weft_send_mad(struct agent_node *node, u8 number,
 		return;
 
 	sender = port->senders[!!to->qp];
+	if (!weft_qp_admit(sender->qp, MAX_BACKLOG))
+		return;
 	ah = weft_mad_ah(sender, to);
 	if (IS_ERR(ah))
 		return;

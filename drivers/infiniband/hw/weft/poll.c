@@ -59,6 +59,30 @@ static bool complete_request(struct weft_wq *wq, u32 n, struct ib_wc *wc)
 	return true;
 }
 
+/*
+ * The flush of an unsignaled request on a key is not reported, and has no QP in
+ * @wc. It tells nothing that the other flushes do not, and ib_srp polls it only
+ * after it has freed what the request points to.
+ */
+static bool complete_send(struct weft_wq *sq, u32 n, struct ib_wc *wc)
+{
+	const struct weft_request *request;
+
+	if (n - sq->tail >= outstanding(sq))
+		return false;
+	request = &sq->requests[weft_ring_slot(&sq->ring, n)];
+	if (!request->signaled) {
+		/* Consumers have no handler for this. */
+		if (wc->status == IB_WC_SUCCESS)
+			return false;
+		if (wc->status == IB_WC_WR_FLUSH_ERR &&
+		    (request->opcode == IB_WC_REG_MR ||
+		     request->opcode == IB_WC_LOCAL_INV))
+			wc->qp = NULL;
+	}
+	return complete_request(sq, n, wc);
+}
+
 static void describe_recv(struct ib_wc *wc, const struct weft_cqe *cqe)
 {
 	wc->byte_len = le32_to_cpu(cqe->byte_len);
@@ -130,7 +154,7 @@ static bool parse_cqe(struct weft_dev *dev, struct weft_cq *cq,
 		return qp->ibqp.recv_cq == &cq->ibcq &&
 		       complete_recv(dev, qp, cqe, wc);
 	return qp->ibqp.send_cq == &cq->ibcq &&
-	       complete_request(&qp->sq, le32_to_cpu(cqe->tag), wc);
+	       complete_send(&qp->sq, le32_to_cpu(cqe->tag), wc);
 }
 
 /* A queue with outstanding requests that complete on @cq, if there is one. */
@@ -157,6 +181,8 @@ static bool flush_one(struct weft_cq *cq, struct ib_wc *wc)
 	if (!wq)
 		return false;
 	*wc = (struct ib_wc){ .qp = &qp->ibqp, .status = IB_WC_WR_FLUSH_ERR };
+	if (wq == &qp->sq)
+		return complete_send(wq, wq->tail, wc);
 	return complete_request(wq, wq->tail, wc);
 }
 
@@ -183,13 +209,17 @@ static int weft_poll_cq(struct ib_cq *ibcq, int entries, struct ib_wc *wc)
 	/* Read first: then an empty ring stays empty. */
 	bool dead = weft_is_dead(dev);
 	unsigned long flags;
-	int n;
+	u32 consumer;
+	int n = 0;
 
 	spin_lock_irqsave(&cq->lock, flags);
-	for (n = 0; n < entries; n++) {
+	consumer = cq->consumer;
+	while (n < entries) {
 		if (!poll_one(dev, cq, &wc[n]) &&
 		    !(dead && flush_one(cq, &wc[n])))
 			break;
+		if (!wc[n].qp)
+			continue;
 		/*
 		 * When it cannot make a new QP, ib_srp takes back the buffers
 		 * of the old one's sends. A success would free them again.
@@ -197,8 +227,9 @@ static int weft_poll_cq(struct ib_cq *ibcq, int entries, struct ib_wc *wc)
 		if (dead && !wc[n].status && !(wc[n].opcode & IB_WC_RECV))
 			wc[n].status = IB_WC_WR_FLUSH_ERR;
 		trace_weft_completion(dev, &wc[n]);
+		n++;
 	}
-	if (n)
+	if (cq->consumer != consumer)
 		publish_consumer(cq);
 	spin_unlock_irqrestore(&cq->lock, flags);
 	return n;

@@ -160,10 +160,10 @@ static bool is_full(struct weft_wq *wq)
 }
 
 static void add_request(struct weft_wq *wq, u64 wr_id, enum ib_wc_opcode opcode,
-			u32 length)
+			u32 length, bool signaled)
 {
 	wq->requests[weft_ring_slot(&wq->ring, wq->head)] =
-		(struct weft_request){ wr_id, opcode, length };
+		(struct weft_request){ wr_id, opcode, length, signaled };
 	/* Pairs with polling. */
 	smp_store_release(&wq->head, wq->head + 1);
 }
@@ -207,7 +207,9 @@ static int post_one_send(struct weft_qp *qp, const struct ib_send_wr *wr)
 		return err;
 
 	trace_weft_post_send(qp, wr, length);
-	add_request(sq, wr->wr_id, op->completion, length);
+	add_request(sq, wr->wr_id, op->completion, length,
+		    (wr->send_flags & IB_SEND_SIGNALED) ||
+			    (qp->flags & WEFT_QP_SIGNAL_ALL));
 	return 0;
 }
 
@@ -236,6 +238,32 @@ static int weft_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	if (weft_is_dead(dev))
 		weft_cq_dead(&to_weft_cq(ibqp->send_cq)->object);
 	return err;
+}
+
+/**
+ * weft_qp_admit() - Count a send that the QP's consumer may have to hold back
+ * @ibqp: a QP of the kernel
+ * @limit: how many the consumer may hold
+ *
+ * A consumer holds sends back once it has posted as many as it asked room for,
+ * which is more than half the ring.
+ *
+ * Return: false if it may hold @limit already; then this one is not counted.
+ */
+bool weft_qp_admit(struct ib_qp *ibqp, u32 limit)
+{
+	struct weft_qp *qp = to_weft_qp(ibqp);
+	struct weft_wq *sq = &qp->sq;
+
+	guard(spinlock_irqsave)(&sq->lock);
+	if (sq->head - READ_ONCE(sq->tail) <= weft_ring_depth(&sq->ring) / 2)
+		qp->backlog = 0;
+	qp->backlog -= min(qp->backlog, sq->head - qp->backlog_head);
+	qp->backlog_head = sq->head;
+	if (qp->backlog >= limit)
+		return false;
+	qp->backlog++;
+	return true;
 }
 
 static int write_recv(const struct weft_buffer *buffer,
@@ -268,7 +296,7 @@ static int post_one_recv(struct weft_qp *qp, const struct ib_recv_wr *wr)
 		return err;
 
 	trace_weft_post_recv(qp, length);
-	add_request(rq, wr->wr_id, IB_WC_RECV, length);
+	add_request(rq, wr->wr_id, IB_WC_RECV, length, true);
 	return 0;
 }
 

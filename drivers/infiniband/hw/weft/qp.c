@@ -389,12 +389,20 @@ static int weft_attach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 	return change_group(ibqp, WEFT_CMD_ATTACH_MCAST, gid, lid);
 }
 
-/* The core destroys no QP that is attached, so a dead card must let go. */
+/*
+ * The core never destroys a QP whose detaching has failed. It knows a user's
+ * groups, and counts a GID with two LIDs as two; to the card they are one.
+ */
 static int weft_detach_mcast(struct ib_qp *ibqp, union ib_gid *gid, u16 lid)
 {
 	int err = change_group(ibqp, WEFT_CMD_DETACH_MCAST, gid, lid);
 
-	return err == -EIO ? 0 : err;
+	if (err == -EINVAL)
+		return ibqp->uobject ? 0 : err;
+	if (err)
+		weft_kill(to_weft_dev(ibqp->device),
+			  "it would not detach a QP");
+	return 0;
 }
 
 const struct ib_device_ops weft_qp_ops = {

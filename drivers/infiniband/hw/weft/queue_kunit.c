@@ -119,7 +119,11 @@ static int post(struct weft_qp *qp, const struct ib_send_wr *wr)
 
 static int send(struct weft_qp *qp, u64 id)
 {
-	struct ib_send_wr wr = { .wr_id = id, .opcode = IB_WR_SEND };
+	struct ib_send_wr wr = {
+		.wr_id = id,
+		.opcode = IB_WR_SEND,
+		.send_flags = IB_SEND_SIGNALED,
+	};
 
 	return post(qp, &wr);
 }
@@ -326,6 +330,54 @@ static void dead_card_flushes_later_posts(struct kunit *test)
 	expect_wc(test, 3, IB_WC_WR_FLUSH_ERR);
 }
 
+static void unsignaled_invalidation_is_not_flushed(struct kunit *test)
+{
+	struct ib_send_wr wr = { .wr_id = 1, .opcode = IB_WR_LOCAL_INV };
+	struct bench *b = test->priv;
+
+	/* One is flushed by the card, and one by the driver. */
+	post(b->qps, &wr);
+	post(b->qps, &wr);
+	wr.wr_id = 2;
+	wr.send_flags = IB_SEND_SIGNALED;
+	post(b->qps, &wr);
+	write_cqe(b, 0, 0, 0)->status = WEFT_WC_FLUSH_ERR;
+	KUNIT_EXPECT_EQ(test, poll_one(b), 0);
+	b->dev.health.dead = true;
+	expect_wc(test, 2, IB_WC_WR_FLUSH_ERR);
+}
+
+static void unsignaled_success_costs_the_card(struct kunit *test)
+{
+	struct ib_send_wr wr = { .opcode = IB_WR_SEND };
+	struct bench *b = test->priv;
+
+	post(b->qps, &wr);
+	write_cqe(b, 0, 0, 0);
+	KUNIT_EXPECT_EQ(test, poll_one(b), 0);
+	KUNIT_EXPECT_TRUE(test, weft_is_failing(&b->dev));
+}
+
+static void backlog_is_bounded(struct kunit *test)
+{
+	struct bench *b = test->priv;
+	struct ib_qp *ibqp = &b->qps->ibqp;
+
+	for (int i = 0; i < DEPTH; i++) {
+		KUNIT_EXPECT_TRUE(test, weft_qp_admit(ibqp, 2));
+		send(b->qps, i);
+	}
+	KUNIT_EXPECT_TRUE(test, weft_qp_admit(ibqp, 2));
+	KUNIT_EXPECT_TRUE(test, weft_qp_admit(ibqp, 2));
+	KUNIT_EXPECT_FALSE(test, weft_qp_admit(ibqp, 2));
+
+	write_cqe(b, 0, 0, 0);
+	expect_wc(test, 0, IB_WC_SUCCESS);
+	send(b->qps, 0);
+	KUNIT_EXPECT_TRUE(test, weft_qp_admit(ibqp, 2));
+	KUNIT_EXPECT_FALSE(test, weft_qp_admit(ibqp, 2));
+}
+
 static void reset_removes_only_its_own_entries(struct kunit *test)
 {
 	struct bench *b = test->priv;
@@ -409,6 +461,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(false_completion_costs_the_card, lies_gen_params),
 	KUNIT_CASE(receive_is_no_longer_than_posted),
 	KUNIT_CASE(dead_card_flushes_later_posts),
+	KUNIT_CASE(unsignaled_invalidation_is_not_flushed),
+	KUNIT_CASE(unsignaled_success_costs_the_card),
+	KUNIT_CASE(backlog_is_bounded),
 	KUNIT_CASE(reset_removes_only_its_own_entries),
 	KUNIT_CASE(arming_a_full_cq_rings),
 	KUNIT_CASE(bell_is_in_the_ring_once),

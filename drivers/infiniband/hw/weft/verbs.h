@@ -79,6 +79,7 @@ struct weft_request {
 	u64 wr_id;
 	enum ib_wc_opcode opcode;
 	u32 length;
+	bool signaled;
 };
 
 /* A send or a receive queue. A user's has only @ring. */
@@ -108,6 +109,8 @@ struct weft_qp {
 	/* Of the kernel's QPs only */
 	struct weft_queue_record *record;
 	struct weft_bell bell;
+	u32 backlog; /* see weft_qp_admit(); under @sq.lock */
+	u32 backlog_head; /* @sq.head, when that was last worked out */
 };
 
 /* An SRQ's receives complete in any order, so each is named by a tag. */
@@ -222,6 +225,7 @@ int weft_query_attr(struct weft_dev *dev, u16 opcode, u32 number,
 
 /* post.c */
 extern const struct ib_device_ops weft_post_ops;
+bool weft_qp_admit(struct ib_qp *ibqp, u32 limit);
 
 /* rd.c */
 extern const struct uapi_definition weft_rd_defs[];
