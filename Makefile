@@ -217,7 +217,8 @@ KERNEL ?= $(if $(KDIR)$(filter install%,$(MAKECMDGOALS)),host,stock)
 ifeq ($(KERNEL),host)
 KDIR ?= /lib/modules/$(shell uname -r)/build
 endif
-MODULES := $(B)/modules/$(KERNEL)
+# With WEFT_COVERAGE=1 they count the lines that run; the debug kernel can.
+MODULES := $(B)/modules/$(KERNEL)$(if $(WEFT_COVERAGE),-coverage)
 MODULE_SRC := Kbuild include drivers/compat drivers/infiniband drivers/pci
 
 modules:
@@ -228,6 +229,7 @@ modules:
 	$(Q)for s in $(MODULE_SRC); do \
 		cp -rsnT $(CURDIR)/$$s $(MODULES)/src/$$s; done
 	$(Q)kdir=$(or $(KDIR),$$(scripts/kernel $(KERNEL))/build) && \
+	$(if $(WEFT_COVERAGE),GCOV_PROFILE=y) \
 	$(MAKE) -C $$kdir M=$(abspath $(MODULES)/src) \
 		CONFIG_DEBUG_INFO_BTF_MODULES= \
 		$(if $(WERROR),KCFLAGS=-Werror) modules
