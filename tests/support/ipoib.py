@@ -38,9 +38,9 @@ def wait_carrier(name: str, namespace: str = "") -> None:
 
 
 @contextmanager
-def loaded() -> Iterator[None]:
+def loaded(*parameters: str) -> Iterator[None]:
     """Unloading afterwards keeps IPoIB's chatter out of other tests."""
-    run("modprobe", "ib_ipoib")
+    run("modprobe", "ib_ipoib", *parameters)
     try:
         yield
     finally:

@@ -4,14 +4,21 @@
 import os
 import re
 import time
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Iterable
+from typing import Iterable, Iterator, Union
 
 from support.process import run
 
 DEBUG = os.environ.get("WEFT_KERNEL") == "debug"
 LOCAL_SLOT = os.environ.get("WEFT_SLOT", "local") == "local"
 MODULES = ("ib_weft", "weft_slot") if LOCAL_SLOT else ("ib_weft",)
+DRIVER = Path("/sys/bus/pci/drivers/ib_weft")
+COMMAND_TIMEOUT = Path("/sys/module/ib_weft/parameters/cmd_timeout_ms")
+# What the kernel's consumers say when their card goes
+CARD_LOST = ("ib_srp", "I/O error", r"(?i:ext\d)", r"^sd \d", "^scsi ",
+             r"^ib\w+: ", "^infiniband ", "error, dev sd",
+             "access beyond end of device")
 
 _WARNING_LEVEL = 4
 # No test may expect one of these.
@@ -63,15 +70,36 @@ class KernelLog:
         self._records.clear()
 
 
+def write(path: Path, text: str) -> None:
+    """Unlike write_text(), does not write again after a failure."""
+    with path.open("wb", buffering=0) as file:
+        file.write(text.encode())
+
+
+@contextmanager
+def setting(path: Union[str, Path], value: object) -> Iterator[None]:
+    """Changes a file of sysfs, procfs or debugfs for a while."""
+    file = Path(path)
+    before = file.read_text()
+    file.write_text(str(value))
+    try:
+        yield
+    finally:
+        file.write_text(before)
+
+
+def _is_loaded(module: str) -> bool:
+    return Path("/sys/module", module).exists()
+
+
 def load_modules() -> None:
-    absent = [name for name in MODULES
-              if not Path("/sys/module", name).exists()]
+    absent = [name for name in MODULES if not _is_loaded(name)]
     if absent:
         run("modprobe", "-a", *absent)
 
 
 def unload_modules() -> None:
-    run("rmmod", *MODULES)
+    run("busybox", "rmmod", *filter(_is_loaded, MODULES))
 
 
 def leaks() -> str:

@@ -4,10 +4,30 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+from support import kernel
 from support.port import Port
 from support.process import run, wait_until
 
 CONFIGFS = Path("/sys/kernel/config")
+# For the end of a target's line: a login then takes few commands.
+SHORT_SRP_QUEUES = ",ch_count=1,queue_size=8,max_cmd_per_lun=4,max_sect=128"
+# Hosts "a" and "b" on a switch, with a TCA that serves the file {}
+HOSTS_AND_DISK = """#weft: version=1
+Switch 3 "switch"
+[1] "a"[1] # 4xEDR
+[2] "b"[1] # 4xEDR
+[3] "disk"[1] # 4xEDR
+
+Ca 1 "a"
+[1] "switch"[1]
+
+Ca 1 "b"
+[1] "switch"[2]
+
+#weft: disk="{}"
+Ca 1 "disk"
+[1] "switch"[3]
+"""
 
 
 class Setup(ExitStack):
@@ -76,19 +96,34 @@ def umad_device(port: Port) -> str:
                 int((path / "port").read_text()) == port.number)
 
 
-def log_in_srp(setup: Setup, client: Port) -> Path:
-    """Finds the subnet's one other SRP target, and returns its disk."""
-    run("modprobe", "sd_mod")
-    setup.modules("ib_srp")
+def find_srp_target(client: Port) -> str:
+    """Describes the subnet's one other SRP target, as ib_srp wants it."""
     # ib_srpt announces itself on every card, the client's included.
     itself = f"dgid={client.gid.replace(':', '')}"
     target, = wait_until(
         lambda: [line for line in run("ibsrpdm", "-c", "-d",
                                       umad_device(client)).splitlines()
                  if itself not in line], "the SA to know of the target")
-    Path("/sys/class/infiniband_srp", f"srp-{client.device}-{client.number}",
-         "add_target").write_text(target)
+    return target
+
+
+def add_srp_target(client: Port, target: str) -> Path:
+    """Logs in, and returns the disk."""
+    kernel.write(Path("/sys/class/infiniband_srp",
+                      f"srp-{client.device}-{client.number}", "add_target"),
+                 target)
     return wait_until(lambda: next(Path("/dev").glob("sd?"), None), "the disk")
+
+
+def load_srp(setup: Setup) -> None:
+    run("modprobe", "sd_mod")
+    setup.modules("ib_srp")
+
+
+def log_in_srp(setup: Setup, client: Port) -> Path:
+    """Finds the subnet's one other SRP target, and returns its disk."""
+    load_srp(setup)
+    return add_srp_target(client, find_srp_target(client))
 
 
 def connect_nvme(setup: Setup, address: str, file: Path) -> Path:

@@ -132,6 +132,16 @@ def firmware_path(tmp_path):
 
 
 @pytest.fixture
+def record(capsys):
+    """Shows a test's figures, also when it passes."""
+    def show(*figures):
+        with capsys.disabled():
+            print("\n   ", *figures, end=" ", flush=True)
+
+    return show
+
+
+@pytest.fixture
 def kernel_log():
     """Its `text` is what the kernel has logged during this test."""
     return log

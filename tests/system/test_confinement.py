@@ -9,7 +9,7 @@ from support.port import DEVICES, run_pair
 from support.process import attempt, run, wait_until
 
 # The subnet manager runs on weft_0, whose firmware goes wrong.
-pytestmark = pytest.mark.fabric("star:3", attach=3)
+pytestmark = [pytest.mark.debug, pytest.mark.fabric("star:3", attach=3)]
 SEEDS = int(os.environ.get("WEFT_ROUNDS", 1))
 
 

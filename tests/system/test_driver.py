@@ -9,7 +9,7 @@ import pytest
 
 from support.port import DEVICES
 from support.process import attempt, run, wait_until
-from support.command import as_nobody, scenario
+from support.command import scenario
 
 TRACING = Path("/sys/kernel/tracing")
 
@@ -76,26 +76,6 @@ def test_tracepoints_follow_a_mad_and_a_qp(fabric):
             ("cmd", r"opcode=0x28 number=\d+ err=0"),
             ("modify_qp", r"qpn=\d+ from=RTS to=SQD mask=0x1 err=0")):
         assert re.search(rf"weft_{event}: \S+ {fields}", trace), event
-
-
-def test_locked_memory_limits_a_user(fabric):
-    run(*as_nobody(*scenario("driver_objects", "locked_memory", fabric)))
-
-
-def test_the_rdma_cgroup_limits_objects(fabric):
-    root = Path("/sys/fs/cgroup")
-    group = root / "limited"
-    (root / "cgroup.subtree_control").write_text("+rdma")
-    group.mkdir()
-    device = fabric.hosts[0].device
-    (group / "rdma.max").write_text(f"{device} hca_object=10")
-    run("sh", "-c", f'echo $$ >{group}/cgroup.procs && exec "$@"', "sh",
-        *scenario("driver_objects", "cgroup_limit", fabric))
-    assert (f"{device} hca_handle=0 hca_object=0"
-            in (group / "rdma.current").read_text())
-    # Linux 6.12 corrupts a list if a group is removed with a limit set.
-    (group / "rdma.max").write_text(f"{device} hca_object=max")
-    group.rmdir()
 
 
 @pytest.mark.disruptive

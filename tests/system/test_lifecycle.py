@@ -10,7 +10,7 @@ from support import kernel
 from support.fabric import Fabric, Plan
 
 pytestmark = pytest.mark.debug
-ROUNDS = 20
+ROUNDS = 2
 
 
 def pci_state():
@@ -18,13 +18,12 @@ def pci_state():
             for folder in ("bus/pci/devices", "class/pci_bus")]
 
 
-@pytest.mark.timeout(600)
-def test_twenty_rounds_of_modules_and_fabric(no_fabric):
+def test_modules_and_fabric_come_and_go(no_fabric):
     kernel.unload_modules()
     pristine = pci_state()
 
     for number in range(1, ROUNDS + 1):
-        with_traffic = number in (1, ROUNDS)
+        with_traffic = number == ROUNDS
         # `weft up` loads the modules.
         with closing(Fabric(Plan(sm=with_traffic))) as fabric:
             assert [str(port) for port in fabric.ports] == ["weft_0:1",

@@ -39,6 +39,13 @@ SCENARIO(outlive_the_card)
 	WANT(ibv_dereg_mr(b->mr), 0);
 }
 
+SCENARIO(wait_for_the_end)
+{
+	make_ends();
+	puts("busy");
+	want_event(b, IBV_EVENT_DEVICE_FATAL);
+}
+
 /* Spends its time in verbs, and leaves work in flight at each destroy. */
 SCENARIO(churn)
 {

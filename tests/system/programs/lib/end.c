@@ -120,23 +120,26 @@ static int step_mask(enum ibv_qp_type type, enum ibv_qp_state state)
 	return type == IBV_QPT_UD ? 0 : PATH_MASK;
 }
 
-void advance(struct end *end, enum ibv_qp_state state)
+int try_step(struct end *end)
 {
 	struct ibv_qp_attr attr = settings.attr;
 	struct ibv_qp *qp = end->qp;
 
+	attr.qp_state = qp->state + 1;
 	attr.port_num = end->host->port;
 	if (end->peer) {
 		attr.ah_attr = address(end->host, end->peer->host);
 		attr.dest_qp_num = end->peer->qp->qp_num;
 	}
+	return ibv_modify_qp(qp, &attr,
+			     IBV_QP_STATE |
+				     step_mask(qp->qp_type, attr.qp_state));
+}
 
-	while (qp->state < state) {
-		int mask = step_mask(qp->qp_type, qp->state + 1);
-
-		attr.qp_state = qp->state + 1;
-		MUST(ibv_modify_qp(qp, &attr, IBV_QP_STATE | mask));
-	}
+void advance(struct end *end, enum ibv_qp_state state)
+{
+	while (end->qp->state < state)
+		MUST(try_step(end));
 }
 
 void connect_ends(struct end *one, struct end *other)

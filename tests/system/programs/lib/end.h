@@ -61,6 +61,8 @@ struct ibv_qp_init_attr_ex init_attr(struct end *end, enum ibv_qp_type type);
 void add_qp(struct end *end, enum ibv_qp_type type);
 struct ibv_ah_attr address(struct host *from, struct host *to);
 int set_state(struct end *end, enum ibv_qp_state state);
+/* To the next of Init, RTR and RTS. */
+int try_step(struct end *end);
 /* Takes the steps that lie between the QP's state and this one. */
 void advance(struct end *end, enum ibv_qp_state state);
 void connect_ends(struct end *one, struct end *other);

@@ -2,6 +2,7 @@
 /* Runs scenarios, and prints their transcripts. */
 #include <fcntl.h>
 #include <poll.h>
+#include <spawn.h>
 #include <stdarg.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -97,6 +98,7 @@ void command_fabric(const char *format, ...)
 {
 	char line[256] = "weft ", *rest = line, *words[16] = {};
 	size_t used = strlen(line);
+	posix_spawn_file_actions_t actions;
 	va_list args;
 	pid_t child;
 
@@ -104,14 +106,14 @@ void command_fabric(const char *format, ...)
 	vsnprintf(line + used, sizeof(line) - used, format, args);
 	va_end(args);
 
-	child = fork();
-	if (!child) {
-		for (size_t i = 0; rest && i < ARRAY_SIZE(words) - 1; i++)
-			words[i] = strsep(&rest, " ");
-		dup2(STDERR_FILENO, STDOUT_FILENO);
-		execvp("weft", words);
-		_exit(127);
-	}
+	for (size_t i = 0; rest && i < ARRAY_SIZE(words) - 1; i++)
+		words[i] = strsep(&rest, " ");
+	/* Not fork(), which would copy the mappings of the cards. */
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, STDERR_FILENO,
+					 STDOUT_FILENO);
+	MUST(posix_spawnp(&child, "weft", &actions, NULL, words, environ));
+	posix_spawn_file_actions_destroy(&actions);
 	observe_number(format, finish(child), 0);
 }
 
