@@ -235,8 +235,9 @@ def test_bad_mappings_are_refused(guest):
 
 def test_lists_of_extents_take_bounded_memory(guest):
     def block(next_page, count):
-        return (struct.pack("<QI4x", next_page and RAM_ADDR + next_page * PAGE,
-                            count) + struct.pack("<QQ", RAM_ADDR, 1) * count)
+        following = next_page and RAM_ADDR + next_page * PAGE
+        return (struct.pack("<QI4x", following, count) +
+                struct.pack("<QQ", RAM_ADDR, 1) * count)
 
     def register(key):
         return guest.command(vfu.CREATE_KEY, key,
@@ -385,7 +386,8 @@ def test_status_says_what_a_card_waits_for(folder, connect, weft):
     connect(Client, 1).greet()
 
     assert re.search(rf'weft_0 "host0" at {folder}/weft_0\n  No virtual '
-                     r"machine.*\nweft_1 .*\n.*share=on", weft("status").stdout)
+                     r"machine.*\nweft_1 .*\n.*share=on",
+                     weft("status").stdout)
 
 
 def test_it_needs_no_root_and_keeps_its_sockets_private(weft):

@@ -258,6 +258,8 @@ static void put_write(u32 region, u64 offset, u32 value)
 /* Starts a seed with what QEMU and the driver do, up to a first command. */
 static void put_start(void)
 {
+	/* Its doorbell page, at 0x4000, is memory that the card keeps polling. */
+	const u8 create[18] = { WEFT_CMD_CREATE_CONTEXT, [17] = 0x40 };
 	const struct vfu_dma_map map = { sizeof(map), 3, 0, 0, RAM_SIZE };
 	const struct vfu_set_irqs irqs = { sizeof(irqs),
 					   VFIO_IRQ_SET_ACTION_TRIGGER |
@@ -272,9 +274,8 @@ static void put_start(void)
 	put_write(VFIO_PCI_CONFIG_REGION_INDEX, PCI_COMMAND,
 		  PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER);
 	put_write(0, WEFT_REG(control), WEFT_CONTROL_ENABLE);
-	/* Its doorbell page, at 0x4000, is memory that the card keeps polling. */
-	put_bytes(STEP_POKE, 0, 0, 18, 0, WEFT_CMD_CREATE_CONTEXT);
-	put((u8[17]){ [16] = 0x40 }, 17);
+	put_bytes(STEP_POKE, 0, 0, sizeof(create), 0);
+	put(create, sizeof(create));
 	put_write(0, WEFT_REG(admin_producer), 1);
 }
 
@@ -283,7 +284,7 @@ static void make_seeds(void)
 	const struct vfu_dma_unmap unmap = { sizeof(unmap), 0, 0, RAM_SIZE };
 	const u32 query[8] = { 0, 0, 0, 4 };
 
-	for (u8 command = VFU_DEVICE_INFO; command <= VFU_RESET; command++) {
+	for (int command = VFU_DEVICE_INFO; command <= VFU_RESET; command++) {
 		put_start();
 		put_command(command, 0, query, sizeof(query));
 		fuzz_seed(seed.bytes, seed.size);

@@ -59,6 +59,10 @@ def test_timeout_ends_the_guest():
     (["--attach"], "--attach needs a value"),
     (["--timeout", "soon"], "needs a number"),
     (["--kernel", "oldest"], "unknown kernel 'oldest'"),
+    (["--slot", "pci"], "no slot 'pci'"),
+    (["--join", "/absent"], "not a fabric's control socket"),
+    (["--join", "/absent", "--slot", "local"], "needs the slot vfio-user"),
+    (["--join", "/absent", "--ports", "2"], "takes a fabric as it is"),
     (["--topology", "ring:0"], "ring:0"),
 ])
 def test_bad_option_gets_one_line(arguments, cause):

@@ -109,7 +109,7 @@ class Guest(Client):
         self.ram_fd = os.memfd_create("ram")
         os.ftruncate(self.ram_fd, RAM_SIZE)
         self.ram = mmap.mmap(self.ram_fd, RAM_SIZE)
-        self.vector = os.eventfd(0)
+        self.vector = os.eventfd(0)  # type: ignore[attr-defined]
         self._posted = 0
         self.greet()
         self.map(RAM_ADDR, RAM_SIZE, [self.ram_fd])
@@ -166,7 +166,7 @@ class Guest(Client):
 
     def interrupted(self, timeout: float = DEADLINE) -> bool:
         return bool(select.select([self.vector], [], [], timeout)[0] and
-                    os.eventfd_read(self.vector))
+                    os.read(self.vector, 8))
 
     def works(self) -> bool:
         self.interrupted(0)

@@ -31,6 +31,7 @@ class Stage:
             fabric.close()
 
 
+collect_ignore = ["test_hot_plug.py"] if kernel.LOCAL_SLOT else []
 stage = Stage()
 log = None
 

@@ -5,13 +5,12 @@ import re
 
 import pytest
 
-from support import ipoib
-from support.paths import BUILD
+from support import ipoib, mpi
+from support.mpi import UCX_TRANSPORTS
 from support.port import Traffic
 from support.process import run
 
 MIB = 1 << 20
-UCX_TRANSPORTS = "rc_verbs,ud_verbs,self"
 UCX_PORT = 13337
 LIBFABRIC_PORT = 47592
 
@@ -69,19 +68,12 @@ def test_libfabric_pingpong(fabric, spawn, endpoint, size):
 def test_mpi_allreduce(start_fabric, spawn, ranks):
     fabric = start_fabric(f"star:{ranks}", attach=ranks)
     traffic = [Traffic(port) for port in fabric.hosts]
-    settings = {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any",
-                "btl": "self", "osc": "pt2pt", "coll": "basic,tuned,libnbc",
-                "mpi_yield_when_idle": "1"}
     one_rank_a_card = " : ".join(
-        f"-n 1 -x UCX_NET_DEVICES={port} {BUILD}/tests/system/mpi/allreduce"
+        f"-n 1 -x UCX_NET_DEVICES={port} {mpi.ALLREDUCE}"
         for port in fabric.hosts)
 
-    output = spawn(
-        "mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to",
-        "none", *one_rank_a_card.split(),
-        env={"UCX_TLS": UCX_TRANSPORTS,
-             **{f"OMPI_MCA_{name}": v for name, v in settings.items()}}
-    ).finish(240)
+    output = spawn(*mpi.MPIRUN, *one_rank_a_card.split(),
+                   env=mpi.ENVIRONMENT).finish(240)
 
     assert output.count(f"of {ranks} has the right sums") == ranks
     for port in traffic:

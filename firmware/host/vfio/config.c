@@ -110,5 +110,5 @@ bool vfio_config_write(struct vfio_config *config, unsigned int where, u8 value)
 
 	config->bytes[where] = (config->bytes[where] & ~mask) | (value & mask);
 	return where == CAP_EXP + PCI_EXP_DEVCTL + 1 &&
-	       (value & PCI_EXP_DEVCTL_BCR_FLR >> 8);
+	       (value & (PCI_EXP_DEVCTL_BCR_FLR >> 8));
 }

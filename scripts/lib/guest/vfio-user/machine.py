@@ -2,9 +2,9 @@
 """
 A guest's PCIe slots, and plugging cards into them through QMP.
 
-QEMU aborts if it has to unplug a vfio-user function that has MSI-X. Such a card
-is stuck: the guest only forgets it, and its slot is not used again. Before the
-slots run out, the cards get MSI.
+QEMU aborts if it has to unplug a vfio-user function that has MSI-X. Such a
+card is stuck: the guest only forgets it, and its slot is not used again.
+Before the slots run out, the cards get MSI.
 """
 
 import json
@@ -30,10 +30,10 @@ def card(slot: int, path: str) -> dict[str, object]:
 
 
 def options(sockets: list[str]) -> list[str]:
-    """For QEMU: the slots, with these cards in the first."""
+    """For QEMU: a slot for each of these cards or, with none, empty slots."""
     ports = [f"pcie-root-port,id=slot{slot},chassis={slot + 1},"
              f"addr={16 + slot // 8:x}.{slot % 8},multifunction=on,"
-             "io-reserve=0" for slot in range(SLOTS)]
+             "io-reserve=0" for slot in range(len(sockets) or SLOTS)]
     cards = [json.dumps(card(*place)) for place in enumerate(sockets)]
     return [word for device in ports + cards for word in ("-device", device)]
 
