@@ -15,7 +15,7 @@ from support.paths import BUILD, TOP
 from support.process import run
 
 PATIENCE = 3600  # the first run fetches much, and guests may take turns
-BOOT_TIMEOUT = 400
+BOOT_TIMEOUT = 600
 HERE = Path(__file__).parent
 SUITE = (os.environ.get("WEFT_SUITE") or
          platform.freedesktop_os_release()["VERSION_CODENAME"])

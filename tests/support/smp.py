@@ -11,7 +11,7 @@ from support.port import Port
 GUID_INFO = 0x14
 PORT_INFO = 0x15
 PKEY_TABLE = 0x16
-_SUBNET_CLASSES = 0x01, 0x81  # by LID, and by directed route
+_BY_LID, _BY_ROUTE = 0x01, 0x81  # the subnet's two classes
 
 _mad = ctypes.CDLL("libibmad.so.5")
 _mad.mad_rpc_open_port.restype = ctypes.c_void_p
@@ -28,7 +28,7 @@ def edit(source: Port, lid: int, attribute: int,
     """
     handle = ctypes.c_void_p(_mad.mad_rpc_open_port(
         source.device.encode(), source.number,
-        (ctypes.c_int * 2)(*_SUBNET_CLASSES), 2))
+        ctypes.byref(ctypes.c_int(_BY_LID if lid else _BY_ROUTE)), 1))
     assert handle, f"cannot open {source}"
     # An ib_portid_t starts with its LID.
     target = ctypes.create_string_buffer(struct.pack("i", lid), 256)

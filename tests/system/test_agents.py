@@ -190,9 +190,13 @@ def test_ibportstate_disables_and_enables(fabric):
 
     b.run("ibportstate", "-D", 0, 1, "disable")
     wait_until(lambda: b.phys_state == "Disabled", "the host's own port")
-    # The ibportstate of rdma-core 56 will not open a port that is Down.
-    with smp.edit(b, 0, smp.PORT_INFO, 1) as info:
-        info[33] = 2 << 4  # Polling
+    done = attempt("ibportstate", *b.diag, "-D", 0, 1, "enable")
+    if "get_smi_gsi_pair" in done.stderr:
+        # That of rdma-core 56 will not open a port that is Down.
+        with smp.edit(b, 0, smp.PORT_INFO, 1) as info:
+            info[33] = 2 << 4  # Polling
+    else:
+        assert done.returncode == 0, done.stderr
     b.wait_state("ACTIVE")
     a.run("perfquery", "-a", "-R", switch)
     a.run("perfquery", "-R", b.lid)

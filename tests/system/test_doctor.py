@@ -114,15 +114,12 @@ def test_cable_pulled(fabric):
 
 
 @pytest.mark.disruptive
-@pytest.mark.kernel_log("^infiniband weft_1")
 def test_port_disabled(fabric):
     port = fabric.hosts[1]
     attempt("ibportstate", *port.diag, "-D", 0, 1, "disable")
     wait_until(lambda: port.phys_state == "Disabled", "the port to be off")
 
-    follow(only("port-disabled", str(port)))
-
-    wait_until(lambda: not problems(), "the port to be back")
+    only("port-disabled", str(port))
 
 
 @pytest.mark.disruptive

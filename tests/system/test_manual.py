@@ -48,9 +48,8 @@ def test_events(nothing_running, tmp_path):
 @pytest.mark.kernel_log("ib_srp", r"^sd \d", "^scsi ")
 def test_the_tca(nothing_running, tmp_path):
     (tmp_path / "storage.net").write_text(example("tca.md", "#weft"))
-    # The guest has no udev to name the disk.
-    steps = example("tca.md", "truncate").replace(
-        "/dev/disk/by-id/scsi-SWeft*", "/dev/sd?")
+    # tests/packages finds the disk as the manual does, on a machine with udev.
+    steps = example("tca.md", "truncate").split('"$(lsblk')[0] + "/dev/sd?"
 
     follow(tmp_path, "modprobe sd_mod", steps, "rmmod ib_srp")
 
