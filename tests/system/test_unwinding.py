@@ -24,8 +24,8 @@ THOROUGH = "WEFT_ROUNDS" in os.environ
 FAULTS = Path("/sys/kernel/debug")
 # A failure in radix_tree_node would switch DMA debugging off.
 CACHES = "kmalloc-*", "iommu_iova"
-COMPLAINTS = ("^ib_weft ", "^infiniband ", "^ib_mad", "^genirq", "^kobject",
-              "VM_FAULT_OOM", "^ib_core", "^user_mad", "^hwmon", "^workqueue")
+COMPLAINTS = ("^ib_weft ", "^infiniband ", "^ib_mad", "^genirq", "kobject",
+              "VM_FAULT_OOM", "^workqueue")
 
 
 @contextmanager
@@ -94,7 +94,8 @@ def test_each_verb(fabric, kernel_log, record):
     record(f"refusals: {refusals}")
     assert all(refusals.values())
     with failing(allocations=False):
-        run(*scenario("failing_verbs", "registering_again", fabric))
+        for name in "xrc_target", "registering_again":
+            run(*scenario("failing_verbs", name, fabric))
     assert run("rdma", "resource", "show") == before
     assert_card_runs(fabric, kernel_log)
 

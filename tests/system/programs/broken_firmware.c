@@ -135,8 +135,10 @@ SCENARIO(reach)
 
 	memcpy(pages, marks[0], sizeof(marks[0]));
 	memcpy(pages + PAGE, marks[1], sizeof(marks[1]));
-	MADE(ibv_reg_mr(host(1)->pd, pages, 2 * PAGE, ALL_ACCESS));
+	mr = MADE(ibv_reg_mr(host(1)->pd, pages, 2 * PAGE, ALL_ACCESS));
 	WANT(sees(marks[0]), 0);
+	/* DMA debugging objects to a page that is mapped twice. */
+	MUST(ibv_dereg_mr(mr));
 
 	mr = MADE(ibv_reg_mr(host(0)->pd, pages, PAGE, ALL_ACCESS));
 	WANT(sees(marks[0]), 1);

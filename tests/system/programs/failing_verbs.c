@@ -77,7 +77,6 @@ static bool judge(const char *verb, bool succeeded)
 	SWEEP((object) = (call), destroy(object))
 #define SWEEP_CALLING(call) SWEEP(!(call), 0)
 
-/* The card refuses to destroy a context in which something was left. */
 static void conclude(void)
 {
 	printf("%u refusals\n", refusals);
@@ -181,14 +180,20 @@ SCENARIO(queue_pairs)
 	conclude();
 }
 
-SCENARIO(xrc)
+static struct ibv_xrcd *open_xrcd(void)
 {
-	struct ibv_context *context = host(0)->context;
-	struct ibv_xrcd_init_attr domain_attr = {
+	struct ibv_xrcd_init_attr attr = {
 		.comp_mask = IBV_XRCD_INIT_ATTR_FD | IBV_XRCD_INIT_ATTR_OFLAGS,
 		.fd = -1,
 		.oflags = O_CREAT,
 	};
+
+	return ibv_open_xrcd(host(0)->context, &attr);
+}
+
+SCENARIO(xrc)
+{
+	struct ibv_context *context = host(0)->context;
 	struct ibv_srq_init_attr_ex srq_attr = {
 		.attr = { 8, 1, 0 },
 		.comp_mask = IBV_SRQ_INIT_ATTR_TYPE | IBV_SRQ_INIT_ATTR_XRCD |
@@ -197,20 +202,27 @@ SCENARIO(xrc)
 		.pd = host(0)->pd,
 		.cq = MADE(ibv_create_cq(context, 8, NULL, NULL, 0)),
 	};
-	struct ibv_qp_init_attr_ex qp_attr = {
-		.qp_type = IBV_QPT_XRC_RECV,
-		.comp_mask = IBV_QP_INIT_ATTR_XRCD,
-	};
 	struct ibv_srq *srq;
-	struct ibv_qp *qp;
 
-	SWEEP_MAKING(srq_attr.xrcd, ibv_open_xrcd(context, &domain_attr),
-		     ibv_close_xrcd);
+	SWEEP_MAKING(srq_attr.xrcd, open_xrcd(), ibv_close_xrcd);
 	SWEEP_MAKING(srq, ibv_create_srq_ex(context, &srq_attr),
 		     ibv_destroy_srq);
-	qp_attr.xrcd = srq_attr.xrcd;
-	SWEEP_MAKING(qp, ibv_create_qp_ex(context, &qp_attr), ibv_destroy_qp);
 	conclude();
+}
+
+/* For commands only: if its own allocation fails, Linux 6.12 leaks the domain. */
+SCENARIO(xrc_target)
+{
+	struct ibv_qp_init_attr_ex attr = {
+		.qp_type = IBV_QPT_XRC_RECV,
+		.comp_mask = IBV_QP_INIT_ATTR_XRCD,
+		.xrcd = MADE(open_xrcd()),
+	};
+	struct ibv_qp *qp;
+
+	SWEEP_MAKING(qp, ibv_create_qp_ex(host(0)->context, &attr),
+		     ibv_destroy_qp);
+	WANT(refusals, 1);
 }
 
 SCENARIO(reliable_datagram)
@@ -248,8 +260,8 @@ SCENARIO(registering_again)
 	struct ibv_mr *mr = MADE(ibv_reg_mr(host(0)->pd, memory, 4096, 0));
 
 	arm(2);
-	WANT(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL, memory,
-			  2 * 4096UL, 0),
+	WANT(ibv_rereg_mr(mr, IBV_REREG_MR_CHANGE_TRANSLATION, NULL,
+			  memory + 4096, 4096, 0),
 	     IBV_REREG_MR_ERR_CMD);
 	WANT(ibv_dereg_mr(mr), 0);
 	WANT(pinned() - before, 0);
