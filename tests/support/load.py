@@ -23,17 +23,14 @@ _PERFTEST = ("ib_write_bw", "-F", "-t", 2, "-s", 16384, "--run_infinitely",
 
 
 class Bench(storage.Setup):
-    """What stays from one fabric to the next."""
+    """What stays from one fabric to the next. The firmware must see folder."""
 
     def __init__(self, folder: Path, seed: int):
         super().__init__()
         self.image = folder / "disk"
-        self.mount_point = folder / "mount"
-        self.topology = folder / "topology"
+        self.mount_point = self.folder(Path("/run/loaded-disk"))
         self.target = ""
         self.random = random.Random(seed)
-        self.mount_point.mkdir()
-        self.topology.write_text(storage.HOSTS_AND_DISK.format(self.image))
         run("mke2fs", "-q", "-b", 1024, self.image, 512)
         self._empty_disk = self.image.read_bytes()
 
@@ -53,8 +50,8 @@ class Bench(storage.Setup):
         self.image.write_bytes(self._empty_disk)
         # At 0 the disk fails with its card; else ib_srp tries to reconnect.
         (_SRP / "fast_io_fail_tmo").write_text(self.random.choice("0005"))
-        plan = Plan(self.topology, "a,b", sm=False,
-                    config="single_thread TRUE")
+        plan = Plan(storage.HOSTS_AND_DISK.format(self.image), "a,b",
+                    sm=False, config="single_thread TRUE")
         with closing(Fabric(plan)) as fabric, ExitStack() as stack:
             yield Load(self, fabric, stack)
 

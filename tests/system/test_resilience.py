@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from support import kernel
+from support.fabric import STOPS_THE_FIRMWARE
 from support.load import Bench
 from support.port import DEVICES, weft_ports
 from support.process import Process, attempt, run, wait_until
@@ -57,6 +58,7 @@ def test_programs_are_killed_in_the_middle_of_verbs(fabric):
 
 
 @pytest.mark.disruptive
+@pytest.mark.local_slot(STOPS_THE_FIRMWARE)
 def test_a_program_alone_notices_a_stopped_firmware(start_fabric):
     """It only waits, and nothing in the kernel asks anything of the card."""
     fabric = start_fabric(sm=False)
@@ -88,13 +90,14 @@ def remove(device):
 
 def rmmod(device):
     run("rmmod", "ib_weft")
-    assert "in use" in attempt("rmmod", "weft_slot").stderr
+    if kernel.LOCAL_SLOT:
+        assert "in use" in attempt("rmmod", "weft_slot").stderr
     kernel.load_modules()
 
 
 @pytest.mark.parametrize("way", (reset, unbind, remove, rmmod))
-def test_the_host_takes_a_card_away_and_back(no_fabric, tmp_path, way):
-    with Bench(tmp_path, SEED) as bench, bench.load() as load:
+def test_the_host_takes_a_card_away_and_back(no_fabric, firmware_path, way):
+    with Bench(firmware_path, SEED) as bench, bench.load() as load:
         fabric, card = load.fabric, DEVICES / load.client.device
         identity = card.stat().st_ino
         way((card / "device").resolve())

@@ -55,19 +55,22 @@ def pause(load, choices):
 
 
 def blows(choices):
-    """Each five have all kinds."""
+    """Each in turn. Only the local slot's firmware can be stopped."""
+    kinds = [kill, restart]
+    if kernel.LOCAL_SLOT:
+        kinds += stop, pause, pause
     while True:
-        yield from choices.sample((kill, stop, restart, pause, pause), 5)
+        yield from choices.sample(kinds, len(kinds))
 
 
 @pytest.mark.debug
 @pytest.mark.timeout(60 + 60 * ROUNDS)
 @pytest.mark.kernel_log(*kernel.CARD_LOST)
-def test_the_firmware_is_struck_under_load(no_fabric, kernel_log, tmp_path,
-                                           record):
+def test_the_firmware_is_struck_under_load(no_fabric, kernel_log,
+                                           firmware_path, record):
     tally, started = Counter(), time.monotonic()
 
-    with Bench(tmp_path, SEED) as bench:
+    with Bench(firmware_path, SEED) as bench:
         series = blows(bench.random)
         while tally.total() < ROUNDS:
             with bench.load() as load:

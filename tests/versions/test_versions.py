@@ -46,7 +46,7 @@ def core_tests(there, kernel, *before):
     output = there("scripts/guest", "--no-build", "--no-fabric", "--kernel",
                    kernel, "--timeout", 900, "--", "env", *before,
                    "PYTEST_DISABLE_PLUGIN_AUTOLOAD=1", "python3", "-m",
-                   "pytest", *CORE)
+                   "pytest", "--any-kernel", *CORE)
     assert int(re.search(r"(\d+) passed", output)[1]) > 100
 
 
