@@ -93,7 +93,9 @@ u16 crc_vcrc_by_words(const u8 *data, size_t len)
 
 #define __clmul __attribute__((target("pclmul")))
 #define __wide_clmul __attribute__((target("pclmul,vpclmulqdq,avx512f")))
+#define __resolver __attribute__((used, no_sanitize("address", "undefined")))
 #define CPUID_HYPERVISOR 0x40000000
+#define HYPERVISOR_TCG 0x54474354 /* "TCGT" */
 #define LANE sizeof(__m128i)
 #define BLOCK (4 * LANE)
 
@@ -142,9 +144,11 @@ static inline __clmul u16 fold_the_rest(__m128i a, __m128i b, __m128i c,
 	return ~vcrc_update(vcrc_update(0, folded, LANE), data, end - data);
 }
 
-/* Folds a block or more into one lane that has the same remainder. */
+/* Folds all into one lane that has the same remainder. */
 static __clmul u16 vcrc_by_lanes(const u8 *data, size_t len)
 {
+	if (len < BLOCK)
+		return crc_vcrc_by_table(data, len);
 	return fold_the_rest(lane_at(data, 0) ^ _mm_cvtsi32_si128(VCRC_SEED),
 			     lane_at(data, 1), lane_at(data, 2),
 			     lane_at(data, 3), data + BLOCK, data + len);
@@ -163,15 +167,19 @@ static __wide_clmul __m512i fold_block(__m512i block, __m128i by, __m512i onto)
 	       _mm512_clmulepi64_epi128(block, each, 0x11) ^ onto;
 }
 
-/* The same for four blocks or more, a block to an instruction. */
+/* The same, with a block to an instruction. */
 static __wide_clmul u16 vcrc_by_blocks(const u8 *data, size_t len)
 {
-	__m512i a = block_at(data, 0) ^ (__m512i) { VCRC_SEED };
-	__m512i b = block_at(data, 1);
-	__m512i c = block_at(data, 2);
-	__m512i d = block_at(data, 3);
 	const u8 *end = data + len;
+	__m512i a, b, c, d;
 
+	if (len < 4 * BLOCK)
+		return vcrc_by_lanes(data, len);
+
+	a = block_at(data, 0) ^ _mm512_maskz_set1_epi32(1, VCRC_SEED);
+	b = block_at(data, 1);
+	c = block_at(data, 2);
+	d = block_at(data, 3);
 	for (data += 4 * BLOCK; (size_t)(end - data) >= 4 * BLOCK;
 	     data += 4 * BLOCK) {
 		a = fold_block(a, FOLD_SIXTEEN_LANES, block_at(data, 0));
@@ -188,33 +196,34 @@ static __wide_clmul u16 vcrc_by_blocks(const u8 *data, size_t len)
 			     _mm512_extracti32x4_epi32(a, 3), data, end);
 }
 
-/* QEMU's TCG offers carry-less multiplication, and does it a bit at a time. */
-static bool has_fast_clmul;
-
-static __attribute__((constructor)) void look_at_the_cpu(void)
+/*
+ * The loader calls this before any library or sanitizer is ready. QEMU's TCG
+ * offers carry-less multiplication, and does it a bit at a time.
+ */
+static __resolver typeof(crc_vcrc) *choose_vcrc(void)
 {
-	u32 max_leaf, name[3];
+	u32 max_leaf, name, more, rest;
 
 	__builtin_cpu_init();
-	__cpuid(CPUID_HYPERVISOR, max_leaf, name[0], name[1], name[2]);
-	has_fast_clmul = __builtin_cpu_supports("pclmul") &&
-			 memcmp(name, "TCGTCGTCGTCG", sizeof(name)) != 0;
+	__cpuid(CPUID_HYPERVISOR, max_leaf, name, more, rest);
+	if (name == HYPERVISOR_TCG || !__builtin_cpu_supports("pclmul"))
+		return crc_vcrc_by_words;
+	if (__builtin_cpu_supports("vpclmulqdq") &&
+	    __builtin_cpu_supports("avx512f"))
+		return vcrc_by_blocks;
+	return vcrc_by_lanes;
 }
 
-#endif /* __x86_64__ */
+u16 crc_vcrc(const u8 *data, size_t len) __attribute__((ifunc("choose_vcrc")));
+
+#else
 
 u16 crc_vcrc(const u8 *data, size_t len)
 {
-#ifdef __x86_64__
-	if (has_fast_clmul && len >= 4 * BLOCK &&
-	    __builtin_cpu_supports("vpclmulqdq") &&
-	    __builtin_cpu_supports("avx512f"))
-		return vcrc_by_blocks(data, len);
-	if (has_fast_clmul && len >= BLOCK)
-		return vcrc_by_lanes(data, len);
-#endif
 	return crc_vcrc_by_words(data, len);
 }
+
+#endif /* __x86_64__ */
 
 void crc_put_vcrc(u8 *wire, size_t len)
 {
