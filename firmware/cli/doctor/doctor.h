@@ -30,6 +30,9 @@ __printf(5, 6) void doctor_report(struct doctor *doctor,
 /* Adds to the last finding what to do about it. */
 __printf(2, 3) void doctor_advise(struct doctor *doctor, const char *fmt, ...);
 
+/* Returns the exit status. */
+int doctor_print(const struct doctor *doctor, bool as_json);
+
 /* Each takes a path as a format. The first line of a file, or "". */
 __printf(2, 3) char *doctor_read(char line[DOCTOR_LINE], const char *fmt, ...);
 /* Returns the number of matches. globfree() is due even if that is 0. */

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The doctor's findings: collecting and printing them. */
+#include <stdarg.h>
+
+#include "cli/answer.h"
+#include "cli/doctor/doctor.h"
+#include "host/control.h"
+
+#define REPORT_VERSION 1
+#define VERDICT_WIDTH 9
+
+static const char *const verdicts[] = {
+	[DOCTOR_OK] = "ok",
+	[DOCTOR_WARNING] = "warning",
+	[DOCTOR_PROBLEM] = "problem",
+};
+
+static __printf(3, 0) void set_text(struct doctor *doctor, const char *key,
+				    const char *fmt, va_list ap)
+{
+	size_t last = json_array_size(doctor->findings) - 1;
+	char text[1024];
+
+	vsnprintf(text, sizeof(text), fmt, ap);
+	json_object_set_new(json_array_get(doctor->findings, last), key,
+			    control_string(text));
+}
+
+void doctor_report(struct doctor *doctor, enum doctor_verdict verdict,
+		   const char *cause, const char *subject, const char *fmt, ...)
+{
+	va_list ap;
+
+	json_array_append_new(doctor->findings,
+			      json_pack("{ss ss so sn sn}", "verdict",
+					verdicts[verdict], "cause", cause,
+					"subject", control_string(subject),
+					"message", "advice"));
+	va_start(ap, fmt);
+	set_text(doctor, "message", fmt, ap);
+	va_end(ap);
+}
+
+void doctor_advise(struct doctor *doctor, const char *fmt, ...)
+{
+	va_list ap;
+
+	va_start(ap, fmt);
+	set_text(doctor, "advice", fmt, ap);
+	va_end(ap);
+}
+
+static void print_finding(const json_t *finding)
+{
+	cli_put_text(stdout, answer_text(finding, "verdict"), VERDICT_WIDTH);
+	cli_put_text(stdout, answer_text(finding, "subject"), 0);
+	fputs(": ", stdout);
+	cli_put_text(stdout, answer_text(finding, "message"), 0);
+	putchar('\n');
+	if (!*answer_text(finding, "advice"))
+		return;
+	printf("%*s", VERDICT_WIDTH, "");
+	cli_put_text(stdout, answer_text(finding, "advice"), 0);
+	putchar('\n');
+}
+
+int doctor_print(const struct doctor *doctor, bool as_json)
+{
+	json_t *findings = doctor->findings;
+	const json_t *finding;
+	bool healthy = true;
+	size_t i;
+
+	json_array_foreach(findings, i, finding) {
+		if (!strcmp(answer_text(finding, "verdict"),
+			    verdicts[DOCTOR_PROBLEM]))
+			healthy = false;
+		if (!as_json)
+			print_finding(finding);
+	}
+	if (as_json &&
+	    cli_print_json(json_pack("{si sb sO}", "version", REPORT_VERSION,
+				     "healthy", healthy, "findings", findings)))
+		return CLI_FAILED;
+	return healthy ? 0 : CLI_FAILED;
+}
