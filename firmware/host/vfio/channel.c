@@ -163,7 +163,7 @@ struct vfio_channel *vfio_channel_open(struct loop *loop, int fd,
 			return channel;
 	}
 	free(channel);
-	close(fd);
+	vfio_farewell(fd);
 	return NULL;
 }
 
