@@ -106,6 +106,7 @@ def test_subscriptions_outlast_a_full_disk_and_a_kill(fabric, small, spawn):
 @pytest.mark.disruptive
 @pytest.mark.kernel_log("critical space allocation error", "card stopped",
                         "ib_srp: (failed|connection closed)", "dead device")
+@pytest.mark.local_slot("the firmware must see a mount of the guest's")
 def test_flushed_data_outlasts_a_full_disk_and_a_kill(fabric, small):
     data = random.Random(1).randbytes(1 << 16)
     with Setup() as setup:

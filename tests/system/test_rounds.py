@@ -13,6 +13,7 @@ from contextlib import suppress
 import pytest
 
 from support import kernel
+from support.fabric import STOPS_THE_FIRMWARE
 from support.load import Bench
 from support.port import weft_ports
 from support.process import run
@@ -66,6 +67,7 @@ def blows(choices):
 @pytest.mark.debug
 @pytest.mark.timeout(60 + 60 * ROUNDS)
 @pytest.mark.kernel_log(*kernel.CARD_LOST)
+@pytest.mark.local_slot(STOPS_THE_FIRMWARE)
 def test_the_firmware_is_struck_under_load(no_fabric, kernel_log,
                                            firmware_path, record):
     tally, started = Counter(), time.monotonic()

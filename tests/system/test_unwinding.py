@@ -153,9 +153,10 @@ def test_each_step_of_a_probe(fabric, allocations, record):
 
 @pytest.mark.disruptive
 @pytest.mark.kernel_log(*kernel.CARD_LOST)
-def test_each_command_of_a_kernel_consumer(start_fabric, tmp_path, record):
+def test_each_command_of_a_kernel_consumer(firmware_path, start_fabric,
+                                           record):
     """Only the kernel has fast registration, and rings of the driver's."""
-    image = tmp_path / "disk"
+    image = firmware_path / "disk"
     image.write_bytes(bytes(1 << 20))
     port = start_fabric(storage.HOSTS_AND_DISK.format(image), "a").hosts[0]
     hosts = Path("/sys/class/srp_remote_ports")
