@@ -19,6 +19,7 @@ SKIPS = {
         test_mlx5_dma_memcpy test_mlx5_dr test_mlx5_flow test_mlx5_huge_page
         test_mlx5_lag_affinity test_mlx5_mkey test_mlx5_pp test_mlx5_query_port
         test_mlx5_raw_wqe test_mlx5_rdmacm test_mlx5_sched
+        test_mlx5_dmabuf test_mlx5_ooo_qp
         test_mlx5_uar test_mlx5_udp_sport test_mlx5_var test_mlx5_vfio
         test_timestamp_free_running_rc_traffic
         test_timestamp_free_running_recv_raw_traffic
@@ -32,6 +33,8 @@ SKIPS = {
     "the card has no on-demand paging": "test_odp",
     "the card has no tag matching": "test_tag_matching",
     "the card has no atomic write": "test_qp_ex_rc_atomic_write",
+    "the card has no flush": """
+        test_qp_ex_rc_flush test_qp_ex_rc_flush_type_violate""",
     "contexts cannot be imported": "test_shared_pd test_import_dm",
 }
 PINNED = {name for names in SKIPS.values() for name in names.split()}
