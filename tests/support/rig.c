@@ -164,7 +164,9 @@ struct rig_host *rig_plug(const char *node)
 
 	*host = (struct rig_host){
 		.node = bed_node(node),
-		.bus = { &host->regs, tp_local_memory, interrupt },
+		.bus = { .regs = &host->regs,
+			 .memory = tp_local_memory,
+			 .interrupt = interrupt },
 		.next_number = WEFT_FIRST_QP + 1000 * nr_hosts,
 	};
 	host->hca = hca_create(host->node, &host->bus, 0);
