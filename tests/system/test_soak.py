@@ -157,7 +157,6 @@ def checksum_errors():
 @pytest.mark.disruptive
 @pytest.mark.timeout(SECONDS + 240)
 @pytest.mark.kernel_log("ib_srp", "^scsi ", r"^sd \d", r"^ib\w+: ")
-@pytest.mark.local_slot("it measures the firmware's process")
 @pytest.mark.local_slot("it measures the firmware's process from the guest")
 def test_mixed_traffic_under_random_faults(start_fabric, tmp_path, record):
     image = tmp_path / "disk"

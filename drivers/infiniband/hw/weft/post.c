@@ -254,16 +254,18 @@ bool weft_qp_admit(struct ib_qp *ibqp, u32 limit)
 {
 	struct weft_qp *qp = to_weft_qp(ibqp);
 	struct weft_wq *sq = &qp->sq;
+	unsigned long flags;
+	bool admitted;
 
-	guard(spinlock_irqsave)(&sq->lock);
+	spin_lock_irqsave(&sq->lock, flags);
 	if (sq->head - READ_ONCE(sq->tail) <= weft_ring_depth(&sq->ring) / 2)
 		qp->backlog = 0;
 	qp->backlog -= min(qp->backlog, sq->head - qp->backlog_head);
 	qp->backlog_head = sq->head;
-	if (qp->backlog >= limit)
-		return false;
-	qp->backlog++;
-	return true;
+	admitted = qp->backlog < limit;
+	qp->backlog += admitted;
+	spin_unlock_irqrestore(&sq->lock, flags);
+	return admitted;
 }
 
 static int write_recv(const struct weft_buffer *buffer,
