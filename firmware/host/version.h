@@ -3,9 +3,9 @@
 #ifndef HOST_VERSION_H
 #define HOST_VERSION_H
 
-#define WEFT_VERSION "0.1.0"
+#define WEFT_VERSION "0.2.0"
 
 /* The same as a card reports it: 16 bits of major, 8 of minor, 8 of patch. */
-#define WEFT_VERSION_CODE 0x00000100
+#define WEFT_VERSION_CODE 0x00000200
 
 #endif /* HOST_VERSION_H */
