@@ -49,12 +49,15 @@ SCENARIO(wait_for_the_end)
 /* Spends its time in verbs, and leaves work in flight at each destroy. */
 SCENARIO(churn)
 {
+	/* DMA debugging warns of a page that is registered twice. */
+	void *memory = MADE(aligned_alloc(4096, END_MEMORY));
+
 	start(IBV_QPT_RC);
 	puts("busy");
 	for (;;) {
 		struct ibv_pd *pd = MADE(ibv_alloc_pd(b->host->context));
 		struct ibv_mr *mr =
-			MADE(ibv_reg_mr(pd, b->memory, END_MEMORY, ALL_ACCESS));
+			MADE(ibv_reg_mr(pd, memory, END_MEMORY, ALL_ACCESS));
 		struct ibv_cq *cq = MADE(
 			ibv_create_cq(b->host->context, 100, NULL, NULL, 0));
 
