@@ -8,6 +8,7 @@ import random
 import signal
 import struct
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -140,6 +141,7 @@ class Initiator:
     # opensm ignores a switch's traps after ten in a row, so it sweeps too.
     PLAN = {"config": "subnet_timeout 15\n", "opensm": ("-s", 1)}
     PATTERN = random.Random(13).randbytes(16 * MIB)
+    TARGETS = Path("/sys/class/srp_remote_ports")
 
     def __init__(self, setup, host, *options, wanted=""):
         self.host = host
@@ -157,11 +159,18 @@ class Initiator:
         assert sum(self.wanted in line for line in listing.splitlines()) == 1
         assert direct(ready(disk), 0, 16 * MIB) == self.PATTERN
         assert "type RC" in run("rdma", "resource", "show", "qp")
-        target, = Path("/sys/class/srp_remote_ports").iterdir()
-        (target / "delete").write_text("1")
+        assert len(list(self.TARGETS.iterdir())) == 1
+        wait_until(self.log_out, "the target to go")
+
+    def log_out(self):
+        """A second Report of the same reboot has the daemon log in again."""
+        for target in self.TARGETS.iterdir():
+            if any(Path("/sys/class/scsi_disk").glob("*/device/block/sd?")):
+                with suppress(OSError):
+                    (target / "delete").write_text("1")
         # The target leaves sysfs first, and its QPs go last.
-        wait_until(lambda: not target.exists() and "type RC" not in run(
-            "rdma", "resource", "show", "qp"), "the target to go")
+        return not any(self.TARGETS.iterdir()) and "type RC" not in run(
+            "rdma", "resource", "show", "qp")
 
 
 def restarts():
