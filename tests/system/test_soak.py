@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 """
 All kinds of traffic with checked data, while faults come and go. WEFT_SECONDS
-sets for how long, and WEFT_SEED picks the faults.
+sets for how long, and WEFT_SEED picks the faults. Memory is judged in runs of
+about two minutes or more.
 """
 
 import json
@@ -32,6 +33,7 @@ PACKET_FAULTS = {
     "delay": ("delay", "2ms"),
     "reorder": ("delay", "2ms", "--reorder"),
 }
+KINDS = [*PACKET_FAULTS, "flap", "reboot"]
 
 
 class TcpStream:
@@ -134,9 +136,8 @@ def inflict(kind, choices):
 
 def kinds(choices):
     """Each in turn, in ever new orders."""
-    names = [*PACKET_FAULTS, "flap", "reboot"]
     while True:
-        yield from choices.sample(names, len(names))
+        yield from choices.sample(KINDS, len(KINDS))
 
 
 def memory(fabric):
@@ -195,5 +196,7 @@ def test_mixed_traffic_under_random_faults(start_fabric, tmp_path, record):
     record("KiB in the second and the last quarter:", levels)
     assert checksum_errors() == bad_checksums
     assert not any(card["dma_errors"] for card in fabric.status()["cards"])
-    for name, (early, late) in levels.items():
-        assert late - early <= GROWTH[name], name
+    # Until each kind of fault has struck, buffers are still being made.
+    if quarter >= len(KINDS):
+        for name, (early, late) in levels.items():
+            assert late - early <= GROWTH[name], name
