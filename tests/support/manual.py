@@ -19,7 +19,7 @@ sudo() { "$@"; }
 opensm() {
     local name=$(mktemp -p .)
     OSM_CACHE_DIR=${OSM_CACHE_DIR-$PWD} command opensm "$@" -d2 \
-        -f "$PWD/$name.log" -J "$PWD/$name.pid"
+        -f "$PWD/$name.log" --pidfile "$PWD/$name.pid"
     patiently "grep -qs 'SUBNET UP' $name.log"
 }
 patiently() {
