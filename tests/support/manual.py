@@ -32,7 +32,8 @@ patiently() {
 tidy_up() {
     local pids=$(jobs -p; cat ./*.pid 2>/dev/null)
     for pid in $pids; do
-        kill $pid 2>/dev/null
+        # opensm ignores a request to end once its card has gone.
+        kill -KILL $pid 2>/dev/null
         while kill -0 $pid 2>/dev/null; do sleep 0.1; done
     done
     [ -n "$borrowed" ] || ! weft status &>/dev/null || weft down

@@ -34,15 +34,15 @@ def test_routers(nothing_running, tmp_path):
 
 
 def test_events(nothing_running, tmp_path):
-    *watch, cable, module = example("events.md", "weft manage").splitlines()
-    start = example("command.md", "sudo weft up").replace("sudo weft down", "")
+    *start, cable, module = example("events.md", "weft up").splitlines()
 
-    follow(tmp_path, start, *(f"{line[:-1]} &>>log &" for line in watch),
+    follow(tmp_path, *(line.replace(" &", " &>>log &") for line in start),
            "grep -q 'subscribed to subnet' log",
            "grep -q 'subscribed to baseboard' log", cable, module,
-           "[ $(grep -cw 260 log) -ge 2 ]", XDG_STATE_HOME=str(tmp_path))
+           "grep -qw 128 log", "[ $(grep -cw 260 log) -ge 2 ]",
+           XDG_STATE_HOME=str(tmp_path))
 
-    assert "90" in (tmp_path / "log").read_text().split(" 260")[-1]
+    assert re.search(r"\b128\b", (tmp_path / "log").read_text())
 
 
 @pytest.mark.kernel_log("ib_srp", r"^sd \d", "^scsi ")
