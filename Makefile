@@ -85,8 +85,8 @@ BENCH_SRC := $(wildcard tests/bench/*.c)
 # Changes when a source comes or goes, so that no stale object stays linked.
 $(B)/sources: FORCE
 	@mkdir -p $(@D)
-	@echo $(CLI_SRC) $(FIRMWARE_SRC) $(SUPPORT_SRC) >$@.new
-	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+	@list='$(CLI_SRC) $(FIRMWARE_SRC) $(SUPPORT_SRC)'; \
+	echo $$list | cmp -s - $@ || echo $$list >$@
 
 # $(call flavour,DIR,FLAGS). Commands and requests register themselves through
 # linker sections, so an archive would drop them: weft links those directly.
