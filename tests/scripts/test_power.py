@@ -14,7 +14,7 @@ PATIENCE = 1800  # the debug kernel may have to be built
 @pytest.mark.timeout(PATIENCE)
 def test_suspend_and_shutdown_need_no_firmware(tmp_path):
     attempt(TOP / "scripts/guest", "--kernel", "debug", "--out", tmp_path,
-            "--timeout", 150, "--", TOP / "tests/scripts/power.sh",
+            "--timeout", 90, "--", TOP / "tests/scripts/power.sh",
             timeout=PATIENCE)
 
     console = (tmp_path / "console.log").read_text(errors="replace")
