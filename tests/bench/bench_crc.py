@@ -4,7 +4,7 @@
 from typing import Iterator
 
 from bench import Peer, Work
-from bench.bench_bandwidth import ARGUMENTS, PROGRAMS
+from bench.bench_bandwidth import ARGUMENTS, MESSAGES, PROGRAMS
 from bench.versus_rxe import contenders
 
 IN_GUEST = True
@@ -13,6 +13,7 @@ IN_GUEST = True
 def works() -> Iterator[Work]:
     with contenders("--always-crc") as both:
         for program in PROGRAMS:
-            weft, rxe = both.perftest("bandwidth", program, *ARGUMENTS)
+            weft, rxe = both.perftest("bandwidth", program, *ARGUMENTS,
+                                      "-n", MESSAGES["rxe"])
             yield Work(f"{program}, 64 KiB, --always-crc", "MiB/s", weft,
                        [Peer("rxe", rxe, at_least=1)])
