@@ -14,6 +14,7 @@
 #define SMALL 2048
 #define PATTERN 0x5e
 #define MAX_STEPS 100
+#define FAULT_TIME (100 * NSEC_PER_USEC)
 
 struct scene scene;
 
@@ -453,7 +454,7 @@ static void deregister(struct actor *actor)
 /* Keeps packets on their way, or loses them. */
 static void add_fault(struct actor *actor, struct fuzz_input *step)
 {
-	struct fault_spec spec = { .time = 100 * NSEC_PER_USEC, .seed = 1 };
+	struct fault_spec spec = { .time = FAULT_TIME, .seed = 1 };
 
 	spec.kind = fuzz_u8(step) % FAULT_NR_KINDS;
 	spec.skip = fuzz_u8(step) % 8;
@@ -505,6 +506,8 @@ static void check_bystanders(void)
 					    SMALL);
 	}
 	fault_remove_all(bed.fabric, NULL);
+	/* Delays add up, and later packets stay behind one that they hold. */
+	rig_run(MAX_STEPS * FAULT_TIME);
 	memcpy(start_of(from, SCENE_SECRET), pattern, SMALL);
 	tp_local_post_send(&from->bystander, &wqe, &sge);
 	rig_run(NSEC_PER_MSEC);
