@@ -2,6 +2,7 @@
 """The manual's examples, and a shell that follows them as a reader would."""
 
 import re
+import shlex
 import textwrap
 from pathlib import Path
 
@@ -62,7 +63,6 @@ def follow(directory: Path, *texts: str, **env: str) -> str:
         if line.endswith("&"):
             script += f"{line}\n"
         elif line:
-            quoted = line.replace("'", r"'\''")
-            script += f"patiently '{quoted}'\n"
+            script += f"patiently {shlex.quote(line)}\n"
     with Process("bash", "-c", script, cwd=directory, env=env) as shell:
         return shell.finish(110)
