@@ -133,6 +133,7 @@ void tp_completer_restart(struct tp_conn *conn, u32 psn)
 	req->retries = 0;
 	req->recovering = false;
 	req->midway = false;
+	tp_lease_end(&req->lease);
 }
 
 /* All before @end is done: completes the sends that this finishes. */
@@ -171,6 +172,8 @@ static bool acknowledge(struct tp_conn *conn, u32 end)
 	struct tp_qp *qp = req->qp;
 	u32 reach = end;
 
+	if (end == req->unacked)
+		return true;
 	for (u32 n = qp->sq.done; qp->sq.reads && n != qp->sq.started; n++) {
 		const struct tp_sent *sent = tp_sq_sent(qp, n);
 
@@ -258,6 +261,7 @@ static u8 place(struct tp_conn *conn, const struct packet *pkt,
 	u64 found;
 	u8 status;
 
+	tp_lease_end(&conn->req.lease);
 	if (!tp_opcode_fetches(sent->opcode) || op->last != last ||
 	    (sent->opcode == WEFT_OP_READ) != (op->kind == TP_READ_DATA))
 		return WEFT_WC_BAD_RESP_ERR;
@@ -275,7 +279,43 @@ static u8 place(struct tp_conn *conn, const struct packet *pkt,
 		return status;
 	if (!tp_scatter(conn->engine, &qp->owner, &wqe.sgl, offset, &from))
 		return WEFT_WC_LOC_PROT_ERR;
+
+	/* An EEC's next response may be for another QP. */
+	if (index + 2 < sent->nr_psns && !conn->is_eec)
+		tp_lease_list(&conn->req.lease, conn->engine, &qp->owner,
+			      &wqe.sgl, offset + conn->mtu,
+			      (sent->nr_psns - index - 2) << conn->log_mtu,
+			      WEFT_ACCESS_LOCAL_WRITE);
 	return WEFT_WC_SUCCESS;
+}
+
+/* Says whether the response was a middle one that the lease has taken. */
+static bool place_middle(struct tp_conn *conn, const struct packet *pkt,
+			 const struct tp_operation *op)
+{
+	struct tp_lease *lease = &conn->req.lease;
+
+	if (op->last || pkt->payload_len != conn->mtu ||
+	    !tp_lease_covers(lease, conn->engine, conn->mtu))
+		return false;
+	tp_lease_place(lease, pkt);
+	return true;
+}
+
+static void receive_data(struct tp_conn *conn, const struct packet *pkt,
+			 const struct tp_operation *op)
+{
+	u8 status = place_middle(conn, pkt, op) ? WEFT_WC_SUCCESS :
+						  place(conn, pkt, op);
+
+	if (sched_is_spoiled(conn->engine->sched)) {
+		tp_lease_end(&conn->req.lease);
+		tp_count(conn, WEFT_STAT_DROP_LOCAL_ERROR);
+	} else if (likely(!status)) {
+		advance(conn, conn->req.unacked + 1);
+	} else {
+		tp_qp_fail_send(conn->req.qp, status);
+	}
 }
 
 void tp_completer_receive(struct tp_conn *conn, const struct packet *pkt,
@@ -286,7 +326,6 @@ void tp_completer_receive(struct tp_conn *conn, const struct packet *pkt,
 	u32 psn = req->unacked + since;
 	u8 syndrome = IBA_ACK;
 	bool is_ack;
-	u8 status;
 
 	if (since >= req->sent_end - req->unacked) {
 		tp_count(conn, WEFT_STAT_DROP_STALE);
@@ -304,13 +343,7 @@ void tp_completer_receive(struct tp_conn *conn, const struct packet *pkt,
 	} else if (!acknowledge(conn, psn + is_ack)) {
 		recover(conn, WEFT_STAT_IMPLIED_NAKS);
 	} else if (op->kind != TP_ACK) {
-		status = place(conn, pkt, op);
-		if (sched_is_spoiled(conn->engine->sched))
-			tp_count(conn, WEFT_STAT_DROP_LOCAL_ERROR);
-		else if (likely(!status))
-			advance(conn, psn + 1);
-		else
-			tp_qp_fail_send(req->qp, status);
+		receive_data(conn, pkt, op);
 	} else if (!is_ack) {
 		refused(conn, syndrome);
 	}

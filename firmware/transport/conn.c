@@ -180,6 +180,8 @@ void tp_conn_apply(struct tp_conn *conn, const struct weft_qp_attr *attr)
 
 	conn->attr = merge(&conn->attr, attr);
 	conn->migration_refused = false;
+	/* The QP's rights may have changed. */
+	tp_lease_end(&conn->resp.lease);
 	derive(conn);
 	if (mask & WEFT_ATTR_RECV_PSN)
 		conn->resp.psn = le32_to_cpu(attr->recv_psn) & IBA_24_BITS;

@@ -7,6 +7,7 @@
 #ifndef TRANSPORT_CONN_H
 #define TRANSPORT_CONN_H
 
+#include "transport/lease.h"
 #include "transport/opcode.h"
 #include "transport/rq.h"
 
@@ -25,6 +26,7 @@ struct tp_requester {
 	bool recovering; /* has gone back, and seen no progress since */
 	bool overdue;
 	bool midway; /* @sent_end lies within a message */
+	struct tp_lease lease; /* for the READ response with the PSN @unacked */
 	struct timer timer;
 };
 
@@ -57,6 +59,7 @@ struct tp_responder {
 	u32 length; /* this and the next two: of a WRITE */
 	u32 rkey;
 	u64 addr;
+	struct tp_lease lease; /* from @offset on; only on RC and UC */
 
 	/* Counts of answers: accepted, sent whole at least once, not waiting */
 	u32 accepted;

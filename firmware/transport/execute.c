@@ -46,6 +46,24 @@ static bool take_recv(const struct tp_request *request)
 	return recv->rq || tp_recv_take(recv, request->rq, request->qp);
 }
 
+/* On RD and XRC each packet names its target anew, and that needs checking. */
+static bool may_lease(const struct tp_conn *conn)
+{
+	return conn->service == IBA_RC || conn->service == IBA_UC;
+}
+
+static void lease_recv(struct tp_conn *conn)
+{
+	struct tp_responder *resp = &conn->resp;
+	const struct tp_recv *recv = &resp->recv;
+	u32 room = min_t(u64, recv->capacity, IBA_MAX_MESSAGE) - resp->offset;
+
+	if (room && may_lease(conn))
+		tp_lease_list(&resp->lease, conn->engine, &recv->owner,
+			      &recv->sgl, resp->offset, room,
+			      WEFT_ACCESS_LOCAL_WRITE);
+}
+
 static enum tp_outcome execute_send(const struct tp_request *request)
 {
 	const struct tp_operation *op = request->op;
@@ -74,8 +92,10 @@ static enum tp_outcome execute_send(const struct tp_request *request)
 	if (sched_is_spoiled(conn->engine->sched))
 		return TP_SPOILED;
 	resp->offset += pkt->payload_len;
-	if (!op->last)
+	if (!op->last) {
+		lease_recv(conn);
 		return TP_DONE;
+	}
 
 	if (op->inv && !tp_key_invalidate(conn->engine, &request->owner,
 					  last_header(pkt), true))
@@ -132,6 +152,10 @@ static enum tp_outcome execute_write(const struct tp_request *request)
 		complete_recv(request, WEFT_OP_RECV_WRITE_IMM, resp->length);
 	if (op->last)
 		tp_count(conn, WEFT_STAT_RX_WRITES);
+	else if (may_lease(conn))
+		/* No middle packet may bring the last byte. */
+		tp_lease_start(&resp->lease, conn->engine, &to,
+			       left - pkt->payload_len - 1);
 	return TP_DONE;
 }
 
@@ -242,6 +266,7 @@ enum tp_outcome tp_execute(const struct tp_request *request)
 	enum tp_outcome outcome;
 	u32 nr_psns = 1;
 
+	tp_lease_end(&resp->lease);
 	if (!fits(request))
 		return TP_INVALID;
 
@@ -258,4 +283,24 @@ enum tp_outcome tp_execute(const struct tp_request *request)
 	resp->msn += op->last;
 	resp->kind = op->last ? TP_NONE : op->kind;
 	return TP_DONE;
+}
+
+bool tp_execute_middle(struct tp_conn *conn, const struct packet *pkt,
+		       const struct tp_operation *op)
+{
+	struct tp_responder *resp = &conn->resp;
+
+	if (op->last || op->first || op->kind != resp->kind ||
+	    pkt->payload_len != conn->mtu ||
+	    !tp_lease_covers(&resp->lease, conn->engine, conn->mtu))
+		return false;
+
+	tp_lease_place(&resp->lease, pkt);
+	if (sched_is_spoiled(conn->engine->sched)) {
+		tp_lease_end(&resp->lease);
+		return false;
+	}
+	resp->offset += conn->mtu;
+	resp->psn = (resp->psn + 1) & IBA_24_BITS;
+	return true;
 }

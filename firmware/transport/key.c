@@ -82,8 +82,9 @@ static bool attach(struct tp_key *key, struct tp_region *region, u64 iova,
 	return true;
 }
 
-static void detach(struct tp_key *key)
+static void detach(struct tp_engine *engine, struct tp_key *key)
 {
+	engine->key_epoch++;
 	if (key->parent)
 		key->parent->nr_windows--;
 	else
@@ -130,7 +131,7 @@ int tp_key_create(struct tp_engine *engine, u32 index,
 	return 0;
 
 detach:
-	detach(key);
+	detach(engine, key);
 free_key:
 	free(key);
 	return err;
@@ -145,7 +146,7 @@ int tp_key_destroy(struct tp_engine *engine, u32 index)
 	if (key->nr_windows)
 		return -EBUSY;
 	table_remove(&engine->keys, index);
-	detach(key);
+	detach(engine, key);
 	free(key);
 	return 0;
 }
@@ -214,7 +215,7 @@ bool tp_key_bind(struct tp_engine *engine, const struct tp_owner *owner,
 			return false;
 	}
 
-	detach(mw);
+	detach(engine, mw);
 	mw->key = le32_to_cpu(wqe->key);
 	if (!mr)
 		return true;
@@ -247,6 +248,6 @@ noinline bool tp_key_invalidate(struct tp_engine *engine,
 	if (remote && key->parent && key->serial != owner->serial)
 		return false;
 
-	detach(key);
+	detach(engine, key);
 	return true;
 }

@@ -87,6 +87,15 @@ static inline u32 walk_next(struct walk *walk, const struct tp_engine *engine,
 	return len;
 }
 
+u32 tp_sgl_open(const struct tp_engine *engine, const struct tp_owner *owner,
+		const struct tp_sgl *sgl, u32 offset, u32 len, u8 access,
+		struct tp_cursor *cursor)
+{
+	struct walk walk = { sgl->sge, offset };
+
+	return walk_next(&walk, engine, owner, len, access, cursor);
+}
+
 bool tp_gather(const struct tp_engine *engine, const struct tp_owner *owner,
 	       const struct tp_sgl *sgl, u32 offset, u32 len,
 	       struct tp_packet *out)

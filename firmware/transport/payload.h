@@ -81,6 +81,14 @@ static inline u64 tp_sgl_read(struct tp_sgl *sgl, const struct weft_sge *from,
 }
 
 /*
+ * Opens at most @len bytes from @offset in a list that is long enough, up to the
+ * end of an SGE. Returns how many, or 0 if the key forbids it.
+ */
+u32 tp_sgl_open(const struct tp_engine *engine, const struct tp_owner *owner,
+		const struct tp_sgl *sgl, u32 offset, u32 len, u8 access,
+		struct tp_cursor *cursor);
+
+/*
  * Each works from @offset in a list that is long enough, and says whether the
  * keys allowed it.
  */

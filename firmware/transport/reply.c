@@ -53,6 +53,16 @@ static __cold void abandon_read(struct tp_conn *conn, u32 psn, u32 peer_qp)
 	send_syndrome(conn, IBA_NAK_ACCESS, psn, peer_qp);
 }
 
+/* Opens @len bytes of a READ's data, from packet @index on. */
+static bool open_data(const struct tp_conn *conn,
+		      const struct tp_answer *answer, u32 index, u32 len,
+		      struct tp_cursor *cursor)
+{
+	return tp_key_open(conn->engine, &answer->owner, answer->rkey,
+			   answer->value + (index << conn->log_mtu), len,
+			   WEFT_ACCESS_REMOTE_READ, cursor);
+}
+
 /* Adds packet @index of a READ's data. False if its key forbids that. */
 static bool add_data(struct tp_conn *conn, const struct tp_answer *answer,
 		     u32 index, struct tp_packet *out)
@@ -63,9 +73,7 @@ static bool add_data(struct tp_conn *conn, const struct tp_answer *answer,
 
 	if (!len)
 		return true;
-	if (!tp_key_open(conn->engine, &answer->owner, answer->rkey,
-			 answer->value + offset, len, WEFT_ACCESS_REMOTE_READ,
-			 &cursor))
+	if (!open_data(conn, answer, index, len, &cursor))
 		return false;
 	tp_packet_refer(out, &cursor, len);
 	return true;
@@ -98,6 +106,38 @@ static void send_answer_packet(struct tp_conn *conn, struct tp_answer *answer)
 	tp_conn_send(conn, &out);
 }
 
+/* Sends the middle packets of the oldest answer, if they come next. */
+static noinline __flatten int send_middle(struct tp_conn *conn,
+					  struct tp_answer *answer, int budget)
+{
+	u32 n = conn->resp.settled, start = answer->next, index = start;
+	u32 count = min_t(u32, answer->nr_psns - 1 - start, budget);
+	struct tp_cursor cursor;
+	struct tp_lease lease;
+	struct tp_packet out;
+
+	if (!open_data(conn, answer, start, count << conn->log_mtu, &cursor))
+		return 0;
+
+	tp_lease_start(&lease, conn->engine, &cursor, count << conn->log_mtu);
+	do {
+		tp_conn_packet(conn, &out, IBA_READ_RESPONSE_MIDDLE,
+			       answer->peer_qp, answer->psn + index);
+		tp_lease_refer(&lease, &out, conn->mtu);
+		answer->next = ++index;
+		tp_conn_send(conn, &out);
+	} while (answer->next == index && conn->resp.settled == n &&
+		 tp_lease_covers(&lease, conn->engine, conn->mtu) &&
+		 net_can_send(conn->port->net, conn->path.sl));
+	return (int)(index - start);
+}
+
+static bool is_midway(const struct tp_answer *answer)
+{
+	return answer->next != answer->first &&
+	       answer->next + 1 < answer->nr_psns;
+}
+
 /* The oldest answer that has a packet to send, or NULL. */
 static struct tp_answer *next_answer(struct tp_responder *resp)
 {
@@ -117,13 +157,19 @@ static __flatten void run(struct task *task)
 	struct tp_answer *answer;
 
 	while ((answer = next_answer(&conn->resp))) {
-		if (!budget--) {
+		int sent = 0;
+
+		if (!budget) {
 			tp_yield(conn->engine, task);
 			return;
 		}
 		if (tp_stall(conn->port, conn->path.sl, task))
 			return;
-		send_answer_packet(conn, answer);
+		if (is_midway(answer))
+			sent = send_middle(conn, answer, budget);
+		if (!sent)
+			send_answer_packet(conn, answer);
+		budget -= sent ?: 1;
 	}
 	if (conn->resp.ack_due && !tp_stall(conn->port, conn->path.sl, task))
 		send_ack(conn);

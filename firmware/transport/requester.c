@@ -92,6 +92,37 @@ static bool build_data(struct tp_qp *qp, const struct tp_wqe *wqe, u32 offset,
 			    last ? wqe->length - offset : qp->via->mtu, out);
 }
 
+/* Whether the packet that takes the PSNs up to @end has to wait. */
+static inline bool must_wait(struct tp_qp *qp, u32 end)
+{
+	struct tp_conn *conn = qp->via;
+
+	return conn->req.next - conn->req.unacked >= WINDOW ||
+	       end - conn->req.unacked > TP_PSN_RANGE ||
+	       tp_stall(conn->port, conn->path.sl, &qp->task);
+}
+
+static inline void launch(struct tp_qp *qp, struct tp_packet *out, u32 end,
+			  bool last)
+{
+	struct tp_conn *conn = qp->via;
+	struct tp_requester *req = &conn->req;
+
+	req->next = end;
+	if ((s32)(end - req->sent_end) > 0) {
+		req->sent_end = end;
+		req->midway = !last;
+	}
+	qp->sq.next += last;
+	if (conn->service == IBA_UC) {
+		req->unacked = end;
+	} else if (last || !(end % ACK_INTERVAL)) {
+		out->pkt.bth.psn |= cpu_to_be32(IBA_BTH_ACK_REQ);
+		tp_completer_await(conn);
+	}
+	tp_conn_send(conn, out);
+}
+
 /* Sends one packet of the started send @n. Returns a status, or TP_WAIT. */
 static inline u8 send_packet(struct tp_qp *qp, const struct tp_wqe *wqe, u32 n)
 {
@@ -105,34 +136,56 @@ static inline u8 send_packet(struct tp_qp *qp, const struct tp_wqe *wqe, u32 n)
 	u32 end = last ? sent->psn + sent->nr_psns : req->next + 1;
 	struct tp_packet out;
 
-	if (req->next - req->unacked >= WINDOW ||
-	    end - req->unacked > TP_PSN_RANGE ||
-	    tp_stall(conn->port, conn->path.sl, &qp->task))
+	if (must_wait(qp, end))
 		return TP_WAIT;
 
 	if (fetches)
 		build_fetch(qp, wqe, offset, &out);
 	else if (!build_data(qp, wqe, offset, last, &out))
 		return WEFT_WC_LOC_PROT_ERR;
-
-	req->next = end;
-	if ((s32)(end - req->sent_end) > 0) {
-		req->sent_end = end;
-		req->midway = !last;
-	}
-	qp->sq.next += last;
-	if (conn->service == IBA_UC) {
-		req->unacked = end;
-	} else if (last || !(end % ACK_INTERVAL)) {
-		out.pkt.bth.psn |= cpu_to_be32(IBA_BTH_ACK_REQ);
-		tp_completer_await(conn);
-	}
-	tp_conn_send(conn, &out);
+	launch(qp, &out, end, last);
 
 	/* Unless the packet came back to this QP and had it flushed. */
 	if (conn->service == IBA_UC && last && qp->sq.done == n)
 		tp_sq_succeed(qp);
 	return WEFT_WC_SUCCESS;
+}
+
+/* Whether send @n has more to send now, after all that a packet may have caused. */
+static inline bool goes_on(const struct tp_qp *qp, u32 n)
+{
+	const struct tp_sq *sq = &qp->sq;
+
+	return sq->next == n && n != sq->started &&
+	       !timer_pending(&sq->rnr_timer);
+}
+
+/* Sends the middle packets of @n that one lease covers, if they come next. */
+static noinline __flatten int
+send_middle(struct tp_qp *qp, const struct tp_wqe *wqe, u32 n, int budget)
+{
+	const struct tp_sent *sent = tp_sq_sent(qp, n);
+	struct tp_conn *conn = qp->via;
+	u32 start = conn->req.next, psn = start, index = start - sent->psn;
+	u32 count = min_t(u32, sent->nr_psns - 1 - index, budget);
+	struct tp_lease lease;
+	struct tp_packet out;
+
+	if (!index || !count || tp_opcode_fetches(sent->opcode) ||
+	    wqe->inline_data)
+		return 0;
+
+	tp_lease_list(&lease, conn->engine, &qp->owner, &wqe->sgl,
+		      index << conn->log_mtu, count << conn->log_mtu, 0);
+	while (tp_lease_covers(&lease, conn->engine, conn->mtu) &&
+	       !must_wait(qp, psn + 1)) {
+		begin(qp, wqe, operations[sent->opcode][false][false], &out);
+		tp_lease_refer(&lease, &out, conn->mtu);
+		launch(qp, &out, ++psn, false);
+		if (!goes_on(qp, n) || conn->req.next != psn)
+			break;
+	}
+	return (int)(psn - start);
 }
 
 static u8 work_on_key(struct tp_qp *qp, const struct tp_wqe *wqe)
@@ -208,10 +261,11 @@ static u8 work(struct tp_qp *qp, u32 n, int *budget)
 
 	do {
 		status = send_packet(qp, &wqe, n);
-		--*budget;
-	} while (!status && *budget > 0 && sq->next == n && n != sq->started &&
-		 !timer_pending(&sq->rnr_timer));
-	return status;
+		if (!--*budget || status || !goes_on(qp, n))
+			return status;
+		*budget -= send_middle(qp, &wqe, n, *budget);
+	} while (*budget > 0 && goes_on(qp, n));
+	return WEFT_WC_SUCCESS;
 }
 
 static bool has_work(const struct tp_qp *qp)

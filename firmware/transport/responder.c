@@ -154,6 +154,11 @@ static __cold void refuse(struct tp_request *request, enum tp_outcome outcome)
 	}
 }
 
+static bool asks_for_ack(const struct packet *pkt)
+{
+	return pkt->bth.psn & cpu_to_be32(IBA_BTH_ACK_REQ);
+}
+
 static void receive_expected(struct tp_request *request)
 {
 	struct tp_conn *conn = request->conn;
@@ -175,8 +180,7 @@ static void receive_expected(struct tp_request *request)
 	outcome = serve(request);
 	if (unlikely(outcome != TP_DONE))
 		refuse(request, outcome);
-	else if (request->op->kind <= TP_WRITE &&
-		 request->pkt->bth.psn & cpu_to_be32(IBA_BTH_ACK_REQ))
+	else if (request->op->kind <= TP_WRITE && asks_for_ack(request->pkt))
 		tp_reply_acknowledge(conn);
 }
 
@@ -225,6 +229,12 @@ void tp_responder_receive(struct tp_conn *conn, const struct packet *pkt,
 	u32 psn = tp_packet_psn(pkt);
 	u32 ahead = tp_psn_since(psn, conn->resp.psn);
 	struct tp_request request;
+
+	if (!ahead && !conn->resp.refusal && tp_execute_middle(conn, pkt, op)) {
+		if (asks_for_ack(pkt) && conn->service != IBA_UC)
+			tp_reply_acknowledge(conn);
+		return;
+	}
 
 	request.conn = conn;
 	request.pkt = pkt;

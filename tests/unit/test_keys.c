@@ -60,30 +60,87 @@ static void a_key_opens_just_its_range_rights_and_pd(void **state)
 	expect_access(WEFT_OP_WRITE, 0, 0, 0, WEFT_WC_SUCCESS);
 }
 
-static void a_destroyed_key_is_not_touched_again(void **state)
+/* Leaves a long message of ones under way. Returns where it is going. */
+static struct side *start_message(u8 opcode)
 {
-	size_t written;
+	bool reads = opcode == WEFT_OP_READ;
 
+	if (bed.fabric)
+		rig_teardown(NULL);
 	pair_start(WEFT_QPT_RC);
-	memset(a.memory, 1, PAIR_MEMORY);
-	pair_post(&a, pair_wqe(&a, WEFT_OP_WRITE), PAIR_MEMORY);
-	assert_false(destroy_key(&b, b.key));
-	written = strlen((char *)b.memory);
-	assert_in_range(written, 1, PAIR_MEMORY - 1);
-
-	pair_expect(&a, WEFT_WC_REM_ACCESS_ERR);
-	assert_int_equal(strlen((char *)b.memory), written);
+	memset(reads ? b.memory : a.memory, 1, PAIR_MEMORY);
+	if (opcode == WEFT_OP_SEND)
+		pair_post_recv(&b, PAIR_MEMORY);
+	pair_post(&a, pair_wqe(&a, opcode), PAIR_MEMORY);
+	rig_turn();
+	return reads ? &a : &b;
 }
 
-static void a_read_stops_when_its_key_goes(void **state)
+static size_t arrived(const struct side *side)
 {
-	pair_start(WEFT_QPT_RC);
-	memset(b.memory, 1, PAIR_MEMORY);
-	pair_post(&a, pair_wqe(&a, WEFT_OP_READ), PAIR_MEMORY);
-	assert_false(destroy_key(&b, b.key));
-	memset(b.memory, 2, PAIR_MEMORY);
-	pair_expect(&a, WEFT_WC_REM_ACCESS_ERR);
-	assert_null(memchr(a.memory, 2, PAIR_MEMORY));
+	return strnlen((char *)side->memory, PAIR_MEMORY);
+}
+
+/* Nothing more may arrive, though the message has begun. */
+static void expect_stop(const struct side *sink, u8 status)
+{
+	size_t before = arrived(sink);
+
+	assert_in_range(before, 1, PAIR_MEMORY / 2);
+	pair_expect(&a, status);
+	assert_int_equal(arrived(sink), before);
+}
+
+static void a_destroyed_key_is_not_touched_again(void **state)
+{
+	static const struct {
+		struct side *owner;
+		u8 opcode;
+		u8 status;
+	} cases[] = {
+		{ &a, WEFT_OP_WRITE, WEFT_WC_LOC_PROT_ERR },
+		{ &b, WEFT_OP_WRITE, WEFT_WC_REM_ACCESS_ERR },
+		{ &a, WEFT_OP_SEND, WEFT_WC_LOC_PROT_ERR },
+		{ &b, WEFT_OP_SEND, WEFT_WC_REM_OP_ERR },
+		{ &a, WEFT_OP_READ, WEFT_WC_LOC_PROT_ERR },
+		{ &b, WEFT_OP_READ, WEFT_WC_REM_ACCESS_ERR },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct side *sink = start_message(cases[i].opcode);
+
+		assert_false(destroy_key(cases[i].owner, cases[i].owner->key));
+		expect_stop(sink, cases[i].status);
+	}
+}
+
+static void a_message_outlives_other_keys(void **state)
+{
+	const u8 opcodes[] = { WEFT_OP_WRITE, WEFT_OP_SEND, WEFT_OP_READ };
+
+	for (size_t i = 0; i < ARRAY_SIZE(opcodes); i++) {
+		struct side *sink = start_message(opcodes[i]);
+
+		assert_false(destroy_key(
+			sink, rig_register(sink->host, sink->memory, 1, 0)));
+		assert_in_range(arrived(sink), 1, PAIR_MEMORY - 1);
+		pair_expect(&a, WEFT_WC_SUCCESS);
+		assert_int_equal(arrived(sink), PAIR_MEMORY);
+	}
+}
+
+static void a_write_stops_when_its_qp_loses_the_right(void **state)
+{
+	struct weft_qp_attr attr = {
+		.cur_state = WEFT_QPS_RTS,
+		.state = WEFT_QPS_RTS,
+		.mask = cpu_to_le32(WEFT_ATTR_ACCESS),
+	};
+	struct side *sink = start_message(WEFT_OP_WRITE);
+
+	assert_false(rig_command(b.host, WEFT_CMD_MODIFY_QP, b.qp.number, &attr,
+				 sizeof(attr)));
+	expect_stop(sink, WEFT_WC_REM_INV_REQ_ERR);
 }
 
 static void bind(u8 opcode, u32 new_key, u32 length, u32 access, u8 status)
@@ -243,7 +300,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		RIG_TEST(a_key_opens_just_its_range_rights_and_pd),
 		RIG_TEST(a_destroyed_key_is_not_touched_again),
-		RIG_TEST(a_read_stops_when_its_key_goes),
+		RIG_TEST(a_message_outlives_other_keys),
+		RIG_TEST(a_write_stops_when_its_qp_loses_the_right),
 		RIG_TEST(a_window_of_type_1_moves_and_unbinds),
 		RIG_TEST(a_window_of_type_2_belongs_to_its_qp),
 		RIG_TEST(the_driver_maps_and_invalidates_fast_regions),
