@@ -6,89 +6,15 @@
  * that no firmware can pose as a bridge or as another driver's device. Only the
  * body of the vendor-specific capability is shared with the firmware.
  */
-#include <linux/bitfield.h>
-#include <weft/regs.h>
+#include <weft/config.h>
 
 #include "slot.h"
 
-#define CAP_MSI 0x40
-#define CAP_EXP 0x60
-
-#define LINK_SPEED PCI_EXP_LNKCAP_SLS_32_0GB
-#define LINK_SPEEDS GENMASK(LINK_SPEED, 1)
-#define LINK_WIDTH 16
-
-struct config_field {
-	u16 offset;
-	u8 size;
-	u32 value; /* after a reset */
-	u32 writable;
+/* There are no BARs. */
+static const struct weft_config_field slot_fields[] = {
+	WEFT_CONFIG_MSI(SLOT_VECTORS_SHIFT),
+	{}
 };
-
-/* What is not here reads as zero. That includes the BARs: there are none. */
-static const struct config_field config_fields[] = {
-	{ PCI_VENDOR_ID, 2, WEFT_PCI_VENDOR },
-	{ PCI_DEVICE_ID, 2, WEFT_PCI_DEVICE },
-	{ PCI_COMMAND, 2, 0,
-	  PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER | PCI_COMMAND_PARITY |
-		  PCI_COMMAND_SERR | PCI_COMMAND_INTX_DISABLE },
-	{ PCI_STATUS, 2, PCI_STATUS_CAP_LIST },
-	{ PCI_CLASS_REVISION, 4, WEFT_PCI_CLASS << 8 },
-	{ PCI_CACHE_LINE_SIZE, 1, 0, U8_MAX },
-	{ PCI_SUBSYSTEM_VENDOR_ID, 2, WEFT_PCI_VENDOR },
-	{ PCI_SUBSYSTEM_ID, 2, WEFT_PCI_DEVICE },
-	{ PCI_CAPABILITY_LIST, 1, CAP_MSI },
-	{ PCI_INTERRUPT_LINE, 1, 0, U8_MAX },
-
-	{ CAP_MSI + PCI_CAP_LIST_ID, 1, PCI_CAP_ID_MSI },
-	{ CAP_MSI + PCI_CAP_LIST_NEXT, 1, CAP_EXP },
-	{ CAP_MSI + PCI_MSI_FLAGS, 2,
-	  PCI_MSI_FLAGS_64BIT |
-		  FIELD_PREP_CONST(PCI_MSI_FLAGS_QMASK, SLOT_VECTORS_SHIFT),
-	  PCI_MSI_FLAGS_ENABLE | PCI_MSI_FLAGS_QSIZE },
-	{ CAP_MSI + PCI_MSI_ADDRESS_LO, 4, 0, GENMASK(31, 2) },
-	{ CAP_MSI + PCI_MSI_ADDRESS_HI, 4, 0, U32_MAX },
-	{ CAP_MSI + PCI_MSI_DATA_64, 2, 0, U16_MAX },
-
-	{ CAP_EXP + PCI_CAP_LIST_ID, 1, PCI_CAP_ID_EXP },
-	{ CAP_EXP + PCI_EXP_FLAGS, 2,
-	  FIELD_PREP_CONST(PCI_EXP_FLAGS_VERS, 2) |
-		  FIELD_PREP_CONST(PCI_EXP_FLAGS_TYPE, PCI_EXP_TYPE_ENDPOINT) },
-	{ CAP_EXP + PCI_EXP_DEVCAP, 4,
-	  PCI_EXP_DEVCAP_RBER | PCI_EXP_DEVCAP_FLR },
-	{ CAP_EXP + PCI_EXP_DEVCTL, 2, PCI_EXP_DEVCTL_READRQ_512B,
-	  U16_MAX & ~PCI_EXP_DEVCTL_BCR_FLR },
-	{ CAP_EXP + PCI_EXP_LNKCAP, 4,
-	  LINK_SPEED | FIELD_PREP_CONST(PCI_EXP_LNKCAP_MLW, LINK_WIDTH) },
-	{ CAP_EXP + PCI_EXP_LNKSTA, 2,
-	  LINK_SPEED | FIELD_PREP_CONST(PCI_EXP_LNKSTA_NLW, LINK_WIDTH) },
-	{ CAP_EXP + PCI_EXP_LNKCAP2, 4, LINK_SPEEDS },
-	{ CAP_EXP + PCI_EXP_LNKCTL2, 2, LINK_SPEED },
-
-	/* Version 1, and the end of the list. */
-	{ WEFT_SLOT_VSEC_OFFSET, 4, PCI_EXT_CAP_ID_VNDR | 1 << 16 },
-};
-
-static void header_reset(struct weft_slot *slot)
-{
-	for (unsigned int i = 0; i < ARRAY_SIZE(config_fields); i++) {
-		const struct config_field *field = &config_fields[i];
-		__le32 value = cpu_to_le32(field->value);
-
-		memcpy(&slot->header[field->offset], &value, field->size);
-	}
-}
-
-static u8 header_writable(unsigned int where)
-{
-	for (unsigned int i = 0; i < ARRAY_SIZE(config_fields); i++) {
-		const struct config_field *field = &config_fields[i];
-
-		if (where - field->offset < field->size)
-			return field->writable >> 8 * (where - field->offset);
-	}
-	return 0;
-}
 
 static u32 header_read(struct weft_slot *slot, int where, int size)
 {
@@ -97,7 +23,7 @@ static u32 header_read(struct weft_slot *slot, int where, int size)
 
 	raw_spin_lock_irqsave(&slot->header_lock, flags);
 	/* A driver that stops the card's DMA waits for this bit to clear. */
-	slot->header[CAP_EXP + PCI_EXP_DEVSTA] =
+	slot->header[WEFT_CAP_EXP + PCI_EXP_DEVSTA] =
 		slot_window_revoking(&slot->window) ? PCI_EXP_DEVSTA_TRPND : 0;
 	memcpy(&value, &slot->header[where], size);
 	raw_spin_unlock_irqrestore(&slot->header_lock, flags);
@@ -109,16 +35,11 @@ static void header_write(struct weft_slot *slot, int where, int size, u32 value)
 	bool reset = false;
 
 	scoped_guard(raw_spinlock_irqsave, &slot->header_lock) {
-		for (int i = where; i < where + size; i++, value >>= 8) {
-			u8 mask = header_writable(i);
-
-			slot->header[i] = (slot->header[i] & ~mask) |
-					  (value & mask);
-			if (i == CAP_EXP + PCI_EXP_DEVCTL + 1)
-				reset = value & (PCI_EXP_DEVCTL_BCR_FLR >> 8);
-		}
+		for (int i = where; i < where + size; i++, value >>= 8)
+			reset |= weft_config_write(slot->header, slot_fields, i,
+						   value);
 		if (reset)
-			header_reset(slot);
+			weft_config_reset(slot->header, slot_fields);
 		slot_window_enable(&slot->window, slot->header[PCI_COMMAND] &
 							  PCI_COMMAND_MASTER);
 	}
@@ -195,14 +116,15 @@ struct pci_ops slot_config_ops = {
 bool slot_config_allows_msi(struct weft_slot *slot)
 {
 	return (READ_ONCE(slot->header[PCI_COMMAND]) & PCI_COMMAND_MASTER) &&
-	       (READ_ONCE(slot->header[CAP_MSI + PCI_MSI_FLAGS]) &
+	       (READ_ONCE(slot->header[WEFT_CAP_IRQ + PCI_MSI_FLAGS]) &
 		PCI_MSI_FLAGS_ENABLE);
 }
 
 void slot_config_init(struct weft_slot *slot)
 {
 	static_assert(sizeof(*slot->page) == PCI_CFG_SPACE_EXP_SIZE);
+	static_assert(WEFT_CAP_VSEC == WEFT_SLOT_VSEC_OFFSET);
 
 	raw_spin_lock_init(&slot->header_lock);
-	header_reset(slot);
+	weft_config_reset(slot->header, slot_fields);
 }
