@@ -33,14 +33,6 @@ static const u8 operation_eth_len[IBA_OPCODE_OPERATION + 1] = {
 	[IBA_SEND_ONLY_INV] = IETH_LEN,
 };
 
-static bool is_response(u8 opcode)
-{
-	u8 operation = opcode & IBA_OPCODE_OPERATION;
-
-	return operation >= IBA_READ_RESPONSE_FIRST &&
-	       operation <= IBA_ATOMIC_ACKNOWLEDGE;
-}
-
 u8 packet_eth_len(u8 opcode)
 {
 	u8 len = operation_eth_len[opcode & IBA_OPCODE_OPERATION];
@@ -51,12 +43,12 @@ u8 packet_eth_len(u8 opcode)
 		return len;
 	case IBA_RD:
 		len += RDETH_LEN;
-		return is_response(opcode) ? len :
-					     len + sizeof(struct iba_deth);
+		return iba_is_response(opcode) ? len :
+						 len + sizeof(struct iba_deth);
 	case IBA_UD:
 		return len + sizeof(struct iba_deth);
 	case IBA_XRC:
-		return is_response(opcode) ? len : len + XRCETH_LEN;
+		return iba_is_response(opcode) ? len : len + XRCETH_LEN;
 	default:
 		return 0;
 	}
@@ -68,7 +60,7 @@ const struct iba_deth *packet_deth(const struct packet *pkt)
 
 	if (service == IBA_UD)
 		return (const void *)pkt->eth;
-	if (service == IBA_RD && !is_response(pkt->bth.opcode))
+	if (service == IBA_RD && !iba_is_response(pkt->bth.opcode))
 		return (const void *)(pkt->eth + RDETH_LEN);
 	return NULL;
 }

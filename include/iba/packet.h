@@ -179,6 +179,14 @@ static_assert(sizeof(struct iba_deth) == 8, "DETH");
 static_assert(sizeof(struct iba_reth) == 16, "RETH");
 static_assert(sizeof(struct iba_atomic_eth) == 28, "AtomicETH");
 
+static inline bool iba_is_response(u8 opcode)
+{
+	u8 operation = opcode & IBA_OPCODE_OPERATION;
+
+	return operation >= IBA_READ_RESPONSE_FIRST &&
+	       operation <= IBA_ATOMIC_ACKNOWLEDGE;
+}
+
 static inline u32 iba_mtu_bytes(u8 mtu)
 {
 	return 128U << mtu;

@@ -38,12 +38,6 @@ static const u8 services[] = {
 	[WEFT_QPT_XRC_SEND] = IBA_XRC,
 };
 
-static bool is_response(u8 operation)
-{
-	return operation >= IBA_READ_RESPONSE_FIRST &&
-	       operation <= IBA_ATOMIC_ACKNOWLEDGE;
-}
-
 /* The PSN that the card expects, or for a response the last that it sent. */
 static u32 usual_psn(struct actor *actor, bool response)
 {
@@ -74,7 +68,7 @@ static void fill_extensions(struct packet *pkt, u32 length, u8 detail)
 	pkt->eth_len = packet_eth_len(pkt->bth.opcode);
 	if (service == IBA_RD)
 		at = put_word(at, SCENE_EEC);
-	if (is_response(operation)) {
+	if (iba_is_response(operation)) {
 		*at = detail;
 		return;
 	}
@@ -171,13 +165,14 @@ static void send_packet(struct actor *actor, struct fuzz_input *step)
 	struct packet_frag frag = { payload, min_t(u32, scene_length(step),
 						   IBA_MAX_MTU) };
 	u32 length = scene_length(step);
-	u32 psn = usual_psn(actor, is_response(operation)) + (s8)fuzz_u8(step);
+	u32 psn = usual_psn(actor, iba_is_response(operation)) +
+		  (s8)fuzz_u8(step);
 	u8 detail = fuzz_u8(step), manner = fuzz_u8(step);
 	struct packet pkt = {
 		.bth.opcode = services[scene.type] | operation,
 		.bth.flags = manner & SECOND_PORT ? IBA_BTH_MIG_REQ : 0,
 		.bth.pkey = cpu_to_be16(IBA_PKEY_DEFAULT),
-		.bth.dest_qp = cpu_to_be32(is_response(operation) ?
+		.bth.dest_qp = cpu_to_be32(iba_is_response(operation) ?
 						   SCENE_QP :
 						   scene_receiver(actor)),
 		.bth.psn = cpu_to_be32(IBA_BTH_ACK_REQ | (psn & IBA_24_BITS)),
