@@ -18,6 +18,7 @@
 #define DEFAULT_TOPOLOGY "star:2"
 #define DEFAULT_CARDS "2"
 #define MAX_SPIN_US 1000000
+#define LINGER_NS (50 * NSEC_PER_USEC)
 
 struct up {
 	struct host host;
@@ -150,6 +151,7 @@ static int run_cards(struct up *up)
 	int status;
 
 	up->host.loop.spin_ns = up->spin_ns;
+	up->host.loop.linger.ns = up->spin_ns ? 0 : LINGER_NS;
 	status = up->sockets ?
 			 cli_offer_cards(&up->host, up->sockets, up->msi) :
 			 cli_cards_plug(&up->host);

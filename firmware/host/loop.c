@@ -119,7 +119,8 @@ static bool loop_may_sleep(struct loop *loop)
 {
 	struct loop_poller *poller;
 
-	if (sched_next(&loop->sched) <= loop->sched.now)
+	if (sched_next(&loop->sched) <= loop->sched.now ||
+	    linger_goes_on(&loop->linger, loop->sched.now))
 		return false;
 	list_for_each_entry(poller, &loop->pollers, node)
 		if (!poller->sleep(poller))
@@ -160,8 +161,10 @@ int loop_run(struct loop *loop)
 
 	sched_run(sched, loop_clock());
 	while (!loop->stopped && !err) {
-		if (loop_poll(loop))
+		if (loop_poll(loop)) {
 			spin_until = sched->now + loop->spin_ns;
+			linger_note_work(&loop->linger);
+		}
 
 		if (sched->now >= spin_until && loop_may_sleep(loop)) {
 			u64 next = sched_next(sched);

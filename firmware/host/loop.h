@@ -6,6 +6,7 @@
 #include <sys/epoll.h>
 
 #include "base/sched.h"
+#include "host/linger.h"
 
 #define LOOP_BATCH 32
 
@@ -30,6 +31,7 @@ struct loop_poller {
 struct loop {
 	struct sched sched;
 	u64 spin_ns; /* how long to go on polling after the last work */
+	struct lingering linger; /* and after that */
 	bool stopped;
 
 	int epoll_fd;

@@ -92,6 +92,48 @@ static void it_spins_after_work_without_asking_for_kicks(void **state)
 	assert_int_equal(t.sleeps, 0);
 }
 
+/* After some work the loop is idle for @ns. Says whether it stayed awake. */
+static bool stays_awake(struct lingering *linger, u64 ns)
+{
+	linger_note_work(linger);
+	t.loop.sched.now += 1000;
+	return linger_goes_on(linger, t.loop.sched.now) &&
+	       linger_goes_on(linger, t.loop.sched.now + ns);
+}
+
+static void it_lingers_only_while_that_pays(void **state)
+{
+	struct lingering linger = { .ns = 100 }, never = {};
+
+	assert_false(stays_awake(&never, 0));
+	assert_false(linger_goes_on(&linger, t.loop.sched.now));
+
+	/* The wait that ends a long burst is in vain, and that is its price. */
+	for (int round = 0; round < 3; round++) {
+		for (int i = 0; i < LINGER_JUDGED; i++)
+			assert_true(stays_awake(&linger, 99));
+		assert_true(stays_awake(&linger, 0));
+		assert_false(linger_goes_on(&linger, t.loop.sched.now + 100));
+	}
+
+	assert_false(stays_awake(&linger, 100));
+	for (int i = 0; i < LINGER_BREAK; i++)
+		assert_false(stays_awake(&linger, 0));
+	assert_true(stays_awake(&linger, 99));
+}
+
+static void in_a_ping_pong_it_lingers_for_one_side(void **state)
+{
+	struct lingering linger = { .ns = 100 };
+
+	assert_true(stays_awake(&linger, 99));
+	assert_false(stays_awake(&linger, 100));
+	for (int i = 0; i < LINGER_BREAK; i++) {
+		assert_true(stays_awake(&linger, 99));
+		assert_false(stays_awake(&linger, 0));
+	}
+}
+
 static void stop_at_the_tenth(struct loop_watch *watch, u32 events)
 {
 	if (++t.calls == 10)
@@ -176,6 +218,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		LOOP_TEST(an_idle_loop_sleeps_until_its_timer),
 		LOOP_TEST(it_spins_after_work_without_asking_for_kicks),
+		LOOP_TEST(it_lingers_only_while_that_pays),
+		LOOP_TEST(in_a_ping_pong_it_lingers_for_one_side),
 		LOOP_TEST(a_busy_poller_does_not_starve_descriptors),
 		LOOP_TEST(a_poller_can_stop_an_idle_loop),
 		LOOP_TEST(a_deleted_watch_gets_no_stale_event),
