@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+# shellcheck shell=bash disable=SC2154 # scripts/test sets them
+# The suites that boot guests.
+
+# The suites run as the modules load. Taint 512 is a kernel warning, 32 a
+# finding of KASAN's.
+suite_kunit()
+{
+	local log=$logs/kunit.log status=0
+
+	prepare KERNEL=debug modules || return
+	# shellcheck disable=SC2016 # the guest expands it
+	scripts/guest --no-build --no-fabric --kernel debug --out "$logs" \
+		--append kunit.enable=1 -- sh -c '
+		cat /sys/kernel/debug/kunit/*/results &&
+		[ $(($(cat /proc/sys/kernel/tainted) & (512 | 32))) = 0 ]' \
+		>"$log" || status=$?
+	record_tap kunit:: '    ' <"$log"
+	grep -E '^(not )?ok|not ok|EXPECTATION|ASSERTION|Expected' "$log"
+	! grep -q '^not ok' "$log" && return $status
+}
+
+# in_guest KERNEL TIMEOUT PYTEST-ARGUMENT...
+in_guest()
+{
+	local kernel=$1 timeout=$2 name settings=() append=''
+	shift 2
+
+	for name in WEFT_{ROUNDS,SECONDS,SEED}; do
+		[ -z "${!name-}" ] || settings+=("$name=${!name}")
+	done
+	# Each buffer costs that kernel several stack traces, at every probe.
+	[ "$kernel" != debug ] ||
+		append='ib_core.recv_queue_size=64 ib_core.send_queue_size=64'
+	prepare KERNEL="$kernel" all programs || return
+	# Compiles the tests here, where that is quick.
+	"${pytest[@]}" --collect-only "$@" >/dev/null 2>&1
+	scripts/guest --no-build --no-fabric --kernel "$kernel" --out "$logs" \
+		--slot "$slot" --timeout "$timeout" --append "$append" -- \
+		env "${settings[@]}" "${pytest[@]}" -v --durations=10 "$@"
+}
+
+suite_system()
+{
+	in_guest stock 3000 tests/system
+}
+
+suite_debug()
+{
+	in_guest debug 1500 tests/system
+}
+
+# In several guests, each of which ends with the search for leaks.
+suite_rounds()
+{
+	local left=${WEFT_ROUNDS:-500} seed=${WEFT_SEED:-0} most=50
+
+	for (( ; left > 0; left -= most, seed++)); do
+		WEFT_ROUNDS=$((left < most ? left : most)) WEFT_SEED=$seed \
+			in_guest debug 3000 tests/system/test_rounds.py \
+			tests/system/test_lifecycle.py::test_no_test_has_leaked ||
+			return
+	done
+}
+
+suite_soak()
+{
+	local seconds=${WEFT_SECONDS:-1800}
+
+	WEFT_SECONDS=$seconds in_guest stock $((seconds + 400)) \
+		tests/system/test_soak.py
+}
+
+suite_vm()
+{
+	local slot=vfio-user
+	local first=tests/system/test_first_fabric.py
+
+	in_guest stock 600 \
+		"$first::test_devinfo_shows_two_active_infiniband_devices" \
+		"$first::test_each_card_is_a_pci_function" \
+		tests/system/test_driver.py::test_statistics_count_requests \
+		tests/system/test_driver.py::test_tracepoints_follow_a_mad_and_a_qp
+}
+
+suite_vm-all()
+{
+	local slot=vfio-user
+
+	in_guest stock 4500 tests/system &&
+		in_guest stock 1200 --any-kernel \
+			tests/system/test_{rounds,resilience,confinement}.py
+}
+
+suite_scripts()
+{
+	prepare all programs && "${pytest[@]}" tests/scripts
+}
+
+suite_versions()
+{
+	scripts/install-deps chroot && "${pytest[@]}" -v tests/versions
+}
+
+suite_packages()
+{
+	scripts/install-deps chroot && "${pytest[@]}" -v tests/packages
+}
