@@ -97,3 +97,11 @@ def test_in_place_of_ibsim(tmp_path):
                     IBSIM_SOCKNAME=f"manual{os.getpid()}")
 
     assert len(re.findall(r"^Ca\s", output, re.M)) == 32
+
+
+def test_a_cluster_split_over_sites(weft, tmp_path):
+    (tmp_path / "site.topo").write_text(
+        FABRIC.replace("weft_0", "node117 HCA-1"))
+    (tmp_path / "split").write_text(example("topologies.md", "# site.topo"))
+
+    assert weft("check", tmp_path / "split").returncode == 0

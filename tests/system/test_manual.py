@@ -9,6 +9,16 @@ from support import kernel
 from support.manual import example, follow
 from support.process import run
 
+CLUSTER = """#weft: version=1 agents=snmp
+Switch 8 "switch0"
+[1] "node001"[1]
+[2] "node117"[1]
+
+Ca 1 "node001"
+
+Ca 1 "node117"
+"""
+
 
 @pytest.fixture
 def nothing_running(no_fabric):
@@ -54,3 +64,23 @@ def test_the_tca(nothing_running, tmp_path):
     follow(tmp_path, "modprobe sd_mod", steps, "rmmod ib_srp")
 
     assert "ext4" in run("blkid", tmp_path / "array.img")
+
+
+def test_a_copy_of_a_cluster(nothing_running, tmp_path):
+    """The cluster is a fabric too. Its copy is then captured and traced."""
+    (tmp_path / "cluster").write_text(CLUSTER)
+    discover, check, up = example("topologies.md", "ibnetdisc").splitlines()
+    capture = example("faults.md", "weft capture").splitlines()[0]
+    enable, trace = example("driver.md", "echo 1 >/sys/kernel").splitlines()
+
+    output = follow(
+        tmp_path, "weft up cluster --detach", "opensm --daemon",
+        example("events.md", "weft snmp"), discover, "kill -KILL $(<*.pid)",
+        "weft down", check, f"{up} --detach", f"{capture} &", enable,
+        f"{trace} >trace &",
+        "ibnetdiscover && [ $(wc -c <run.pcap) -gt 1000 ]",
+        "grep -q weft_doorbell trace", enable.replace("echo 1", "echo 0"),
+        example("driver.md", "echo 1 >/sys/class"))
+
+    assert re.search(r'iso\.3\.6\.1\.2\.1\.1\.5\.0 = .*"switch0"', output)
+    assert re.search(r'^Ca\s.*"node117"', output, re.M)
