@@ -5,11 +5,6 @@
 
 #include <iba/types.h>
 
-/* The VCRC's 16-bit CRC of any bytes: the fastest way, and two portable ones. */
-u16 crc_vcrc(const u8 *data, size_t len);
-u16 crc_vcrc_by_words(const u8 *data, size_t len);
-u16 crc_vcrc_by_table(const u8 *data, size_t len);
-
 /*
  * These take a whole packet, from the LRH through the VCRC. The ICRC needs one
  * that is long enough for the headers that its LRH announces.

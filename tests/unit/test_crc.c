@@ -6,8 +6,11 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <isa-l/crc.h>
+
 #include "bed.h"
 #include "link/crc.h"
+#include "link/crc_math.h"
 
 #define CAPTURE "../shared/captures/infiniband.pcap"
 #define ERF_HEADER 16
@@ -105,6 +108,9 @@ static void test_folding_agrees_with_the_table(void **state)
 
 		assert_int_equal(crc_vcrc(data + len % 8, len), crc);
 		assert_int_equal(crc_vcrc_by_words(data + len % 8, len), crc);
+		assert_int_equal(crc_crc32_by_words(crc, data + len % 8, len),
+				 crc32_gzip_refl_base(crc, data + len % 8,
+						      len));
 	}
 }
 

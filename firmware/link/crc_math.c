@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
+/* The CRCs of any bytes, each in the way that suits the CPU. */
+
+#include "link/crc_math.h"
+
+#include <isa-l/crc.h>
+
+#include "link/packet.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#include <immintrin.h>
+#endif
+
+#define VCRC_SEED 0xffff
+
+/* A CRC is linear, so the remainders of eight single bits give all others. */
+#define VCRC_BIT(i, bit, remainder) (((i) >> (bit)&1) * (remainder))
+#define VCRC_1(i)                                          \
+	(VCRC_BIT(i, 0, 0x1ba1) ^ VCRC_BIT(i, 1, 0x3742) ^ \
+	 VCRC_BIT(i, 2, 0x6e84) ^ VCRC_BIT(i, 3, 0xdd08) ^ \
+	 VCRC_BIT(i, 4, 0x1a01) ^ VCRC_BIT(i, 5, 0x3402) ^ \
+	 VCRC_BIT(i, 6, 0x6804) ^ VCRC_BIT(i, 7, 0xd008))
+#define VCRC_4(i) VCRC_1(i), VCRC_1((i) + 1), VCRC_1((i) + 2), VCRC_1((i) + 3)
+#define VCRC_16(i) VCRC_4(i), VCRC_4((i) + 4), VCRC_4((i) + 8), VCRC_4((i) + 12)
+#define VCRC_64(i) \
+	VCRC_16(i), VCRC_16((i) + 16), VCRC_16((i) + 32), VCRC_16((i) + 48)
+
+/* Polynomial 0x100b, lowest bit first. */
+static const u16 vcrc_table[256] = {
+	VCRC_64(0),
+	VCRC_64(64),
+	VCRC_64(128),
+	VCRC_64(192),
+};
+
+static u16 vcrc_update(u16 crc, const u8 *data, size_t len)
+{
+	while (len--)
+		crc = crc >> 8 ^ vcrc_table[(crc ^ *data++) & 0xff];
+	return crc;
+}
+
+u16 crc_vcrc_by_table(const u8 *data, size_t len)
+{
+	return ~vcrc_update(VCRC_SEED, data, len);
+}
+
+/*
+ * A multiple of a CRC's polynomial that has five terms, all powers of x^8. The
+ * remainder stays the same if a byte is taken away, and added to those that lie
+ * these distances further on.
+ */
+struct taps {
+	u16 near[3];
+	u16 far;
+};
+
+#define MAX_TAP 300
+#define WORD sizeof(u64)
+#define MAX_REST (MAX_TAP + 2 * WORD)
+
+/* The 64th power of x^16 + x^12 + x^3 + x + 1 */
+static const struct taps vcrc_taps = { { 32, 104, 120 }, 128 };
+/* The 8th power of x^300 + x^155 + x^117 + x^89 + 1 */
+static const struct taps crc32_taps = { { 145, 183, 211 }, MAX_TAP };
+
+static u64 word_at(const u8 *data)
+{
+	u64 word;
+
+	memcpy(&word, data, WORD);
+	return word;
+}
+
+static inline void carry(u8 *to, const u8 *from, const u8 *taken,
+			 const struct taps *taps)
+{
+	u64 word = word_at(from) ^ word_at(taken - taps->near[0]) ^
+		   word_at(taken - taps->near[1]) ^
+		   word_at(taken - taps->near[2]) ^ word_at(taken - taps->far);
+
+	memcpy(to, &word, WORD);
+}
+
+static bool can_shorten(size_t len, const struct taps *taps)
+{
+	return len / 2 >= taps->far && len <= PACKET_MAX_WIRE;
+}
+
+/*
+ * Fills @rest with a few bytes whose remainder from 0 is that of @data from
+ * @seed, and returns how many.
+ */
+static inline size_t shorten(const u8 *data, size_t len, u32 seed,
+			     const struct taps *taps, u8 rest[MAX_REST])
+{
+	size_t head = (len - taps->far) / WORD * WORD;
+	u8 room[MAX_REST + PACKET_MAX_WIRE];
+	u8 *taken = room + taps->far;
+
+	/* These are the earlier bytes that reach the first, and no others. */
+	memset(room, 0, taps->far);
+	put_unaligned_le32(seed, room);
+	for (size_t i = 0; i < head; i += WORD)
+		carry(taken + i, data + i, taken + i, taps);
+
+	memset(taken + head, 0, taps->far);
+	memcpy(rest, data + head, len - head);
+	for (size_t i = 0; i < taps->far; i += WORD)
+		carry(rest + i, rest + i, taken + head + i, taps);
+	return len - head;
+}
+
+__flatten u16 crc_vcrc_by_words(const u8 *data, size_t len)
+{
+	u8 rest[MAX_REST] = {};
+
+	if (!can_shorten(len, &vcrc_taps))
+		return crc_vcrc_by_table(data, len);
+	len = shorten(data, len, VCRC_SEED, &vcrc_taps, rest);
+	return ~vcrc_update(0, rest, len);
+}
+
+static u32 crc32_by_isal(u32 crc, const u8 *data, size_t len)
+{
+	return crc32_gzip_refl(crc, data, len);
+}
+
+/* ISA-L inverts the remainder before it starts. */
+__flatten u32 crc_crc32_by_words(u32 crc, const u8 *data, size_t len)
+{
+	u8 rest[MAX_REST] = {};
+
+	if (!can_shorten(len, &crc32_taps))
+		return crc32_by_isal(crc, data, len);
+	len = shorten(data, len, ~crc, &crc32_taps, rest);
+	return crc32_by_isal(U32_MAX, rest, len);
+}
+
+#ifdef __x86_64__
+
+#define __clmul __attribute__((target("pclmul")))
+#define __wide_clmul __attribute__((target("pclmul,vpclmulqdq,avx512f")))
+#define __resolver __attribute__((used, no_sanitize("address", "undefined")))
+#define CPUID_HYPERVISOR 0x40000000
+#define HYPERVISOR_TCG 0x54474354 /* "TCGT" */
+#define LANE sizeof(__m128i)
+#define BLOCK (4 * LANE)
+
+/*
+ * A lane moves d bits onward if its halves are multiplied by x^(d + 63) and
+ * x^(d - 1), modulo the polynomial. The missing x comes from multiplying
+ * numbers whose bits are in reverse order.
+ */
+#define FOLD_BY(first, second) \
+	_mm_set_epi16((short)(second), 0, 0, 0, (short)(first), 0, 0, 0)
+#define FOLD_ONE_LANE FOLD_BY(0x11d4, 0x64df)
+#define FOLD_FOUR_LANES FOLD_BY(0x58e0, 0xf2d0)
+#define FOLD_SIXTEEN_LANES FOLD_BY(0xf389, 0x03d0)
+
+static __m128i lane_at(const u8 *data, unsigned int index)
+{
+	return _mm_loadu_si128((const __m128i *)data + index);
+}
+
+static __clmul __m128i fold(__m128i lane, __m128i by, __m128i onto)
+{
+	return _mm_clmulepi64_si128(lane, by, 0x00) ^
+	       _mm_clmulepi64_si128(lane, by, 0x11) ^ onto;
+}
+
+/* Goes on from four lanes that stand for all before @data. */
+static inline __clmul u16 fold_the_rest(__m128i a, __m128i b, __m128i c,
+					__m128i d, const u8 *data,
+					const u8 *end)
+{
+	u8 folded[LANE];
+
+	for (; (size_t)(end - data) >= BLOCK; data += BLOCK) {
+		a = fold(a, FOLD_FOUR_LANES, lane_at(data, 0));
+		b = fold(b, FOLD_FOUR_LANES, lane_at(data, 1));
+		c = fold(c, FOLD_FOUR_LANES, lane_at(data, 2));
+		d = fold(d, FOLD_FOUR_LANES, lane_at(data, 3));
+	}
+	a = fold(a, FOLD_ONE_LANE, b);
+	a = fold(a, FOLD_ONE_LANE, c);
+	a = fold(a, FOLD_ONE_LANE, d);
+	for (; (size_t)(end - data) >= LANE; data += LANE)
+		a = fold(a, FOLD_ONE_LANE, lane_at(data, 0));
+
+	memcpy(folded, &a, LANE);
+	return ~vcrc_update(vcrc_update(0, folded, LANE), data, end - data);
+}
+
+/* Folds all into one lane that has the same remainder. */
+static __clmul u16 vcrc_by_lanes(const u8 *data, size_t len)
+{
+	if (len < BLOCK)
+		return crc_vcrc_by_table(data, len);
+	return fold_the_rest(lane_at(data, 0) ^ _mm_cvtsi32_si128(VCRC_SEED),
+			     lane_at(data, 1), lane_at(data, 2),
+			     lane_at(data, 3), data + BLOCK, data + len);
+}
+
+static __wide_clmul __m512i block_at(const u8 *data, unsigned int index)
+{
+	return _mm512_loadu_si512(data + index * BLOCK);
+}
+
+static __wide_clmul __m512i fold_block(__m512i block, __m128i by, __m512i onto)
+{
+	__m512i each = _mm512_broadcast_i32x4(by);
+
+	return _mm512_clmulepi64_epi128(block, each, 0x00) ^
+	       _mm512_clmulepi64_epi128(block, each, 0x11) ^ onto;
+}
+
+/* The same, with a block to an instruction. */
+static __wide_clmul u16 vcrc_by_blocks(const u8 *data, size_t len)
+{
+	const u8 *end = data + len;
+	__m512i a, b, c, d;
+
+	if (len < 4 * BLOCK)
+		return vcrc_by_lanes(data, len);
+
+	a = block_at(data, 0) ^ _mm512_maskz_set1_epi32(1, VCRC_SEED);
+	b = block_at(data, 1);
+	c = block_at(data, 2);
+	d = block_at(data, 3);
+	for (data += 4 * BLOCK; (size_t)(end - data) >= 4 * BLOCK;
+	     data += 4 * BLOCK) {
+		a = fold_block(a, FOLD_SIXTEEN_LANES, block_at(data, 0));
+		b = fold_block(b, FOLD_SIXTEEN_LANES, block_at(data, 1));
+		c = fold_block(c, FOLD_SIXTEEN_LANES, block_at(data, 2));
+		d = fold_block(d, FOLD_SIXTEEN_LANES, block_at(data, 3));
+	}
+	a = fold_block(a, FOLD_FOUR_LANES, b);
+	a = fold_block(a, FOLD_FOUR_LANES, c);
+	a = fold_block(a, FOLD_FOUR_LANES, d);
+	return fold_the_rest(_mm512_extracti32x4_epi32(a, 0),
+			     _mm512_extracti32x4_epi32(a, 1),
+			     _mm512_extracti32x4_epi32(a, 2),
+			     _mm512_extracti32x4_epi32(a, 3), data, end);
+}
+
+/* QEMU's TCG offers carry-less multiplication, and does it a bit at a time. */
+static __resolver bool has_fast_clmul(void)
+{
+	u32 max_leaf, name, more, rest;
+
+	__builtin_cpu_init();
+	__cpuid(CPUID_HYPERVISOR, max_leaf, name, more, rest);
+	return name != HYPERVISOR_TCG && __builtin_cpu_supports("pclmul");
+}
+
+/* The loader calls these before any library or sanitizer is ready. */
+static __resolver typeof(crc32_by_isal) *choose_crc32(void)
+{
+	return has_fast_clmul() ? crc32_by_isal : crc_crc32_by_words;
+}
+
+static __resolver typeof(crc_vcrc) *choose_vcrc(void)
+{
+	if (!has_fast_clmul())
+		return crc_vcrc_by_words;
+	if (__builtin_cpu_supports("vpclmulqdq") &&
+	    __builtin_cpu_supports("avx512f"))
+		return vcrc_by_blocks;
+	return vcrc_by_lanes;
+}
+
+u16 crc_vcrc(const u8 *data, size_t len) __attribute__((ifunc("choose_vcrc")));
+u32 crc_crc32(u32 crc, const u8 *data, size_t len)
+	__attribute__((ifunc("choose_crc32")));
+
+#else
+
+u32 crc_crc32(u32 crc, const u8 *data, size_t len)
+{
+	return crc32_by_isal(crc, data, len);
+}
+
+u16 crc_vcrc(const u8 *data, size_t len)
+{
+	return crc_vcrc_by_words(data, len);
+}
+
+#endif /* __x86_64__ */
