@@ -18,7 +18,10 @@ COMMAND_TIMEOUT = Path("/sys/module/ib_weft/parameters/cmd_timeout_ms")
 # What the kernel's consumers say when their card goes
 CARD_LOST = ("ib_srp", "I/O error", r"(?i:ext\d)", r"^sd \d", "^scsi ",
              r"^ib\w+: ", "^infiniband ", "error, dev sd",
-             "access beyond end of device")
+             "access beyond end of device",
+             # The count of those same lines that a rate limit has held back
+             r"^(blk_print_req_error|buffer_io_error|bio_check_eod|"
+             r"scsi_io_completion_action): \d+ callbacks suppressed")
 
 _WARNING_LEVEL = 4
 # No test may expect one of these.
