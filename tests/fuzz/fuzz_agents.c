@@ -8,11 +8,10 @@
 #include <iba/vendor.h>
 
 #include "agents/class.h"
+#include "base/rng.h"
 #include "fuzz/mads.h"
 #include "nodes/tca/tca.h"
 #include "unit/bed.h"
-
-#define SECRET_KEY 0x5ec2e75ec2e75ec2ULL
 
 enum action {
 	REQUEST,
@@ -52,6 +51,21 @@ static struct {
 	bool guarding; /* the keys have been set */
 } manager;
 
+static u64 secret_key;
+
+/*
+ * libFuzzer learns a fixed key by watching it being compared, and can then have
+ * a node repeat it. No input holds a key that is its own hash.
+ */
+static u64 choose_key(const struct fuzz_input *in)
+{
+	struct rng rng = { in->size };
+
+	for (size_t i = 0; i < in->size; i++)
+		rng = (struct rng){ rng_next(&rng) ^ in->data[i] };
+	return rng_next(&rng);
+}
+
 static struct node *node_of(enum target target)
 {
 	return bed.fabric->nodes[target];
@@ -59,7 +73,7 @@ static struct node *node_of(enum target target)
 
 static bool has_secret(const struct iba_mad *mad)
 {
-	const __be64 key = cpu_to_be64(SECRET_KEY);
+	const __be64 key = cpu_to_be64(secret_key);
 
 	return memmem(mad, sizeof(*mad), &key, sizeof(key));
 }
@@ -93,9 +107,7 @@ static void send_to(u8 way, struct iba_mad *mad, struct fuzz_input *patches)
 	if (way & DIRECTED && iba_class_is_subnet(mad->hdr.mgmt_class))
 		mads_direct(mad, path, target == SWITCH ? 1 : 2);
 	fuzz_patch(patches, mad, sizeof(*mad));
-	/* libFuzzer learns the key by watching it being compared. */
-	if (!manager.guarding || !has_secret(mad))
-		node_send_mad(node_of(MANAGER), &envelope, mad);
+	node_send_mad(node_of(MANAGER), &envelope, mad);
 }
 
 /* Puts the attribute's present value into @mad, and makes that a Set. */
@@ -135,10 +147,10 @@ static void set_key(u8 mgmt_class, u16 attr_id)
 
 	read_first(LOCKED, &mad);
 	if (mgmt_class == IBA_CLASS_BM) {
-		bm->key = cpu_to_be64(SECRET_KEY);
+		bm->key = cpu_to_be64(secret_key);
 		bm->protect = cpu_to_be16(IBA_BM_KEY_PROTECT);
 	} else {
-		port->mkey = cpu_to_be64(SECRET_KEY);
+		port->mkey = cpu_to_be64(secret_key);
 		port->protect_lmc =
 			FIELD_PREP(IBA_PORT_MKEY_PROTECT, AGENT_KEY_HIDDEN);
 	}
@@ -214,7 +226,7 @@ static void act(struct fuzz_input *step)
 		mad = manager.trap;
 		mad.hdr.method = IBA_METHOD_TRAP_REPRESS;
 		fuzz_patch(step, &mad, sizeof(mad));
-		if (manager.trap_envelope.port && !has_secret(&mad))
+		if (manager.trap_envelope.port)
 			node_send_mad(node_of(MANAGER), &manager.trap_envelope,
 				      &mad);
 	} else {
@@ -249,6 +261,7 @@ void fuzz_one(struct fuzz_input *in)
 	struct net_port tables;
 	struct node *locked;
 
+	secret_key = choose_key(in);
 	set_up();
 	locked = node_of(LOCKED);
 	memcpy(&config, &locked->links->config, sizeof(config));
@@ -261,7 +274,7 @@ void fuzz_one(struct fuzz_input *in)
 	fuzz_assert(!memcmp((u8 *)&config, (u8 *)&locked->links->config,
 			    sizeof(config)));
 	fuzz_assert(!memcmp((u8 *)&tables, (u8 *)locked->ends, sizeof(tables)));
-	fuzz_assert(agent_port(&locked->agent, 1)->mkey.value == SECRET_KEY);
+	fuzz_assert(agent_port(&locked->agent, 1)->mkey.value == secret_key);
 	fuzz_assert(!locked->vpd && !locked->module.attention &&
 		    !locked->agent.led);
 	for (enum target target = SWITCH; target < NR_TARGETS; target++)
