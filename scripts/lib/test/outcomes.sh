@@ -29,7 +29,9 @@ whole()
 # record_tap PREFIX INDENT: records the TAP results that have this indent.
 record_tap()
 {
-	sed -nE -e "s|^$2(not )?ok [0-9]+ (- )?(.*) # SKIP.*|skipped $1\\3|p" \
+	# cmocka names a skipped test after the word, and KUnit before it.
+	sed -nE -e "s|^$2(not )?ok [0-9]+ # SKIP |skipped $1|p" \
+		-e "s|^$2(not )?ok [0-9]+ (- )?(.*) # SKIP.*|skipped $1\\3|p" \
 		-e "s|^$2ok [0-9]+ (- )?|passed $1|p" \
 		-e "s|^$2not ok [0-9]+ (- )?|failed $1|p" >>"$results"
 }
