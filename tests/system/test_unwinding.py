@@ -25,7 +25,7 @@ FAULTS = Path("/sys/kernel/debug")
 # A failure in radix_tree_node would switch DMA debugging off.
 CACHES = "kmalloc-*", "iommu_iova"
 COMPLAINTS = ("^ib_weft ", "^infiniband ", "^ib_mad", "^genirq", "kobject",
-              "VM_FAULT_OOM", "^workqueue")
+              "VM_FAULT_OOM", "^workqueue", "^Couldn't create new SM AH")
 
 
 @contextmanager
