@@ -98,13 +98,3 @@ suite_unpack()
 	done
 	rm -r "$root/debs"
 }
-
-# suite_loader ROOT: sets the array "loader" to the words that go before a
-# program of ROOT, so that it runs with ROOT's libraries.
-suite_loader()
-{
-	local libraries=$1/usr/lib/x86_64-linux-gnu
-
-	# shellcheck disable=SC2034 # for the caller
-	loader=("$libraries/ld-linux-x86-64.so.2" --library-path "$libraries")
-}
