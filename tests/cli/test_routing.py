@@ -6,10 +6,9 @@ import re
 import pytest
 
 from support.discovery import Subnet
+from support.manual import example
 
 pytest_plugins = ["support.sim"]
-
-TORUS = (3, 4, 5)
 
 
 def switch_guids(subnet):
@@ -18,10 +17,7 @@ def switch_guids(subnet):
 
 
 def torus_options(guids, path):
-    seeds = {"xp": "1-0-0", "yp": "0-1-0", "ym": "0-3-0", "zp": "0-0-1"}
-    path.write_text("torus {} {} {}\n".format(*TORUS) + "".join(
-        f"{way}_link {guids['switch0-0-0']:#x} {guids[f'switch{to}']:#x}\n"
-        for way, to in seeds.items()))
+    path.write_text(example("topologies.md", "torus"))
     return "-Q", "--torus_config", path
 
 

@@ -278,6 +278,21 @@ def test_the_manuals_example(tmp_path):
     assert Subnet(follow(tmp_path, steps)).size == SIZE
 
 
+def test_the_manuals_two_machines(namespaces, start_sim, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    hosts = tmp_path / "hosts"
+    hosts.write_text(f"{Lan.address(0)} alpha\n{Lan.address(1)} beta\n")
+    follow(tmp_path, example("several-hosts.md", "(umask"))
+    alpha = example("several-hosts.md", "sudo").removeprefix("sudo weft up")
+    beta = alpha.replace("--site a", "--site b")
+
+    with Lan(2) as lan:
+        wait_links([start_sim(*line.split(),
+                              within=[*lan.on(index), *with_hosts(hosts)])
+                    for index, line in enumerate((alpha, beta))],
+                   "links_up", SIZE[2])
+
+
 @pytest.mark.parametrize("text, mode, why", [
     (None, 0o640, "others can read"),
     ("my secret\n", 0o600, "not one line of hexadecimal"),

@@ -2,9 +2,11 @@
 """The provider as a library: its symbols, manual pages and build."""
 
 import re
+import shutil
 
 import pytest
 
+from support.manual import example
 from support.paths import BUILD, TOP
 from support.process import attempt, run
 
@@ -34,15 +36,15 @@ def test_each_function_has_a_manual_page():
     assert set(FUNCTION.findall(synopses)) == DECLARED
 
 
-def test_the_example_builds_with_pkg_config_alone(tmp_path):
-    flags = run("pkg-config", "--cflags", "--libs", "libweft",
-                env={"PKG_CONFIG_PATH": str(BUILD / "lib/pkgconfig")})
-    program = tmp_path / "pingpong"
+def test_the_example_builds_as_the_manual_says(tmp_path):
+    steps = example("reliable-datagram.md", "make provider").splitlines()[1:]
+    (tmp_path / "build").symlink_to(BUILD)
+    shutil.copy(SOURCE / "examples/weft_rd_pingpong.c", tmp_path / "program.c")
 
-    run("cc", "-Wall", "-Werror", SOURCE / "examples/weft_rd_pingpong.c",
-        "-o", program, *flags.split())
+    ours = run("sh", "-ec", "\n".join(steps).replace("a.out", "a.out --help")
+               .replace("cc ", "cc -Wall -Werror "), cwd=tmp_path)
 
-    ours = run(program, "--help", env={"LD_LIBRARY_PATH": str(BUILD / "lib")})
+    assert "WEFTDV(7)" in ours.upper()
     theirs = attempt("ibv_rc_pingpong", "--help").stdout
     option = re.compile(r"-\w, --[\w-]+")
     assert set(option.findall(theirs)) - set(option.findall(ours)) == {
