@@ -10,14 +10,18 @@ import itertools
 import os
 import signal
 import socket
+import stat
 import sys
 import time
+from contextlib import suppress
+from functools import partial
 from typing import Callable, NoReturn
 
 from tunnel import PORT_NAME, Message, Port, Session, Stream, background
 
 MODULES = ("ib_weft", "ib_uverbs", "ib_umad", "rdma_ucm")
 FUNCTIONS = "/sys/bus/pci/devices"
+BIND = "/sys/bus/pci/drivers/ib_weft/bind"
 PORTS = "/sys/class/virtio-ports"
 SIGNALS = {signal.SIGINT, signal.SIGTERM, signal.SIGHUP}
 PATIENCE = 60
@@ -63,10 +67,8 @@ def open_port() -> int:
     opened: list[int] = []
 
     def attempt() -> bool:
-        try:
+        with suppress(OSError):
             opened.append(os.open(f"/dev/{device}", os.O_RDWR))
-        except OSError:
-            pass
         return bool(opened)
 
     wait_until(attempt, f"cannot open /dev/{device}")
@@ -83,11 +85,9 @@ def silence(keep_files: bool) -> None:
 def forget(addresses: list[str]) -> None:
     """Removes the functions that QEMU cannot take away."""
     for address in addresses:
-        try:
-            with open(f"{FUNCTIONS}/{address}/remove", "w") as remove:
-                remove.write("1")
-        except FileNotFoundError:
-            pass
+        with (suppress(FileNotFoundError),
+              open(f"{FUNCTIONS}/{address}/remove", "w") as remove):
+            remove.write("1")
 
 
 def leave_a_mourner(session: Session, port: Port) -> None:
@@ -136,11 +136,22 @@ class StandIn:
         self._stuck: list[str] = []
         self._numbers = itertools.count()
 
-    def _relay(self, peer: socket.socket, **fields: object) -> None:
+    def _open(self, **fields: object) -> Stream:
         stream = Stream(self._session, next(self._numbers))
         self._session.send("open", stream=stream.number, **fields)
-        background(stream.splice, peer, lambda fd: self._relay(
-            socket.socket(fileno=fd), passed_with=stream.number))
+        return stream
+
+    def _relay(self, peer: socket.socket, **fields: object) -> None:
+        stream = self._open(**fields)
+        background(stream.splice, peer, partial(self._pass_on, stream))
+
+    def _pass_on(self, client: Stream, fd: int) -> None:
+        """A capture passes a socket, and a survey a file to fill."""
+        if stat.S_ISSOCK(os.fstat(fd).st_mode):
+            self._relay(socket.socket(fileno=fd), passed_with=client.number)
+        else:
+            background(self._open(passed_with=client.number, file=True).save,
+                       fd)
 
     def _plug(self, addresses: list[str]) -> None:
         """One after the other, so that the kernel numbers them in order."""
@@ -149,9 +160,9 @@ class StandIn:
             wait_until(
                 lambda: os.path.exists(f"{FUNCTIONS}/{address}/infiniband"),
                 f"ib_weft did not take the card at {address}; see dmesg")
-            # This waits for the end of the probe that is under way.
-            with open("/sys/bus/pci/drivers_probe", "w") as probe:
-                probe.write(address)
+            # This is refused, but only when the probe under way has ended.
+            with suppress(OSError), open(BIND, "w") as bind:
+                bind.write(address)
 
     def _serve(self, addresses: list[str]) -> None:
         self._plug(addresses)

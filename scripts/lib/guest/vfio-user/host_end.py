@@ -12,17 +12,38 @@ import os
 import signal
 import socket
 import sys
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from queue import SimpleQueue
-from typing import Any, Callable, Optional
+from typing import Any, Callable, ContextManager, Iterator, Optional
 
 import firmware
 import machine
 from firmware import Control, Firmware
 from machine import Machine, Refused
 from tunnel import PORT_NAME, Message, Port, Session, Stream, background
+
+
+@contextmanager
+def as_socket(stream: Stream) -> Iterator[int]:
+    ours, theirs = socket.socketpair()
+    background(stream.splice, ours)
+    with theirs:
+        yield theirs.fileno()
+
+
+@contextmanager
+def as_file(stream: Stream) -> Iterator[int]:
+    """What was written to it is in the guest's file by the end."""
+    with open(os.memfd_create("passed"), "rb") as file:
+        try:
+            yield file.fileno()
+            file.seek(0)
+            stream.write(file.read())
+        finally:
+            stream.end()
+            stream.close()
 
 
 class Host:
@@ -36,7 +57,8 @@ class Host:
         self._joined = joined
         self._jobs: SimpleQueue[Callable[[], object]] = SimpleQueue()
         self._log = folder / "firmware.log"
-        self._passed: dict[Stream, socket.socket] = {}
+        # By client: what stands for the descriptor of its next request
+        self._passed: dict[Stream, ContextManager[int]] = {}
         # These are of the guest's latest `weft up`.
         self._session: Optional[Session] = None
         self._firmware = joined
@@ -114,10 +136,10 @@ class Host:
             stream.write(b'{"result": {}}\n')
             session.send("down")
             return
-        passed = self._passed.pop(stream, None)
-        answer = control.call(line, [passed.fileno()] if passed else [])
-        if passed:
-            passed.close()
+        with ExitStack() as stack:
+            passed = self._passed.pop(stream, None)
+            answer = control.call(
+                line, [stack.enter_context(passed)] if passed else [])
         if request == "status" and "result" in answer:
             self._as_in_the_guest(answer["result"])
         stream.write(json.dumps(answer).encode() + b"\n")
@@ -141,8 +163,8 @@ class Host:
             background(self._serve_client, session, stream,
                        running.control if running else "")
         elif client := session.streams.get(message["passed_with"]):
-            ours, self._passed[client] = socket.socketpair()
-            background(stream.splice, ours)
+            kind = as_file if message.get("file") else as_socket
+            self._passed[client] = kind(stream)
 
     def _listen(self) -> None:
         session = Session(self._port, "")

@@ -104,6 +104,14 @@ class Stream:
     def close(self) -> None:
         del self._session.streams[self.number]
 
+    def save(self, fd: int) -> None:
+        """Writes all that comes into a file, and closes both."""
+        with open(fd, "wb") as file:
+            for chunk in self:
+                file.write(chunk)
+                file.flush()
+        self.close()
+
     def _drain(self, peer: socket.socket) -> None:
         for chunk in self:
             try:
