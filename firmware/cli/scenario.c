@@ -5,13 +5,12 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "base/rng.h"
 #include "cli/change.h"
-#include "fabric/topology/build.h"
 #include "host/args.h"
 
 #define HEADER "weft-scenario"
-#define BOM "\xef\xbb\xbf"
 #define MAX_LINE 1024
 #define MAX_WORDS 32
 #define MAX_TIME (NSEC_PER_SEC * 3600 * 24 * 365)
@@ -167,7 +166,7 @@ static int add_step(struct parser *parser)
 	if (read_time(parser) || read_command(parser, &args))
 		return CLI_FAILED;
 	assert(args.command);
-	steps = topo_grow(scenario->steps, scenario->count, sizeof(*steps));
+	steps = array_grow(scenario->steps, scenario->count, sizeof(*steps));
 	if (!steps)
 		return fail(parser, "out of memory");
 	scenario->steps = steps;
@@ -218,9 +217,6 @@ int scenario_parse(struct scenario *scenario, struct span text)
 	struct span line;
 	int status = 0;
 
-	if (span_len(text) >= strlen(BOM) &&
-	    !memcmp(text.pos, BOM, strlen(BOM)))
-		text.pos += strlen(BOM);
 	while (!status && scan_line(&text, &line)) {
 		parser.line++;
 		status = split(&parser, line);

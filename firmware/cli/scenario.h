@@ -3,8 +3,8 @@
 #ifndef CLI_SCENARIO_H
 #define CLI_SCENARIO_H
 
+#include "base/scan.h"
 #include "cli/cli.h"
-#include "fabric/topology/scan.h"
 
 #define SCENARIO_VERSION "1"
 #define SCENARIO_MAX_MIB 16

@@ -7,8 +7,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/scan.h"
 #include "fabric/fault.h"
-#include "fabric/topology/scan.h"
 
 void arg_fail(struct control_request *req, const char *format, ...)
 {

@@ -3,7 +3,7 @@
 #ifndef CLI_CONSOLE_CONSOLE_H
 #define CLI_CONSOLE_CONSOLE_H
 
-#include "fabric/topology/scan.h"
+#include "base/scan.h"
 #include "host/sim/server.h"
 
 #define CONSOLE_ALL_PORTS (-1)

@@ -3,9 +3,9 @@
 
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "fabric/split/mirror.h"
 #include "fabric/split/split.h"
-#include "fabric/topology/build.h"
 #include "link/flow.h"
 
 /* Both buffers start so, and grow. A quarter of it holds any frame. */
@@ -180,7 +180,7 @@ int trunk_add_cable(struct trunk *trunk, u32 near, u32 far)
 {
 	struct trunk_cable *cable;
 
-	cable = topo_grow(trunk->cables, trunk->nr_cables, sizeof(*cable));
+	cable = array_grow(trunk->cables, trunk->nr_cables, sizeof(*cable));
 	if (!cable)
 		return -ENOMEM;
 	trunk->cables = cable;

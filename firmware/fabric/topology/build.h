@@ -3,7 +3,7 @@
 #ifndef FABRIC_TOPOLOGY_BUILD_H
 #define FABRIC_TOPOLOGY_BUILD_H
 
-#include "fabric/topology/scan.h"
+#include "base/scan.h"
 #include "fabric/topology/topology.h"
 
 /* Sets topo->error and returns @err. */
@@ -11,12 +11,6 @@ __printf(3, 4) int topo_fail(struct topology *topo, int err, const char *fmt,
 			     ...);
 __printf(2, 3) void topo_note(struct topology *topo, const char *fmt, ...);
 int topo_no_memory(struct topology *topo);
-
-/*
- * Makes room for one more element in an array of @count that only this
- * function has sized. Returns the array's new place, or NULL.
- */
-void *topo_grow(void *array, u32 count, size_t size);
 
 /* Returns the new node's index. Pointers to nodes go stale. */
 int topo_add_node(struct topology *topo, enum topo_kind kind,

@@ -5,7 +5,7 @@
 
 #include <iba/port.h>
 
-#include "fabric/topology/scan.h"
+#include "base/scan.h"
 #include "fabric/topology/topology.h"
 
 #define TOPO_RATE_SIZE sizeof("12xFDR10")

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "fabric/topology/rate.h"
 #include "fabric/topology/reader.h"
 
@@ -65,8 +66,8 @@ int reader_add_node(struct reader *reader, enum topo_kind kind, u64 ports,
 
 	if (reader_check_port(reader, kind, ports))
 		return -EINVAL;
-	places = topo_grow(reader->node_places, topo->num_nodes,
-			   sizeof(*places));
+	places = array_grow(reader->node_places, topo->num_nodes,
+			    sizeof(*places));
 	if (!places)
 		return topo_no_memory(topo);
 	reader->node_places = places;
@@ -94,7 +95,8 @@ int reader_add_claim(struct reader *reader, const struct claim *claim)
 	if (reader->num_claims == TOPO_MAX_TOTAL_PORTS)
 		return reader_fail(reader, "more than %u ports, the limit",
 				   TOPO_MAX_TOTAL_PORTS);
-	claims = topo_grow(reader->claims, reader->num_claims, sizeof(*claims));
+	claims =
+		array_grow(reader->claims, reader->num_claims, sizeof(*claims));
 	if (!claims)
 		return topo_no_memory(reader->topo);
 	reader->claims = claims;

@@ -8,9 +8,9 @@
 
 #include <iba/packet.h>
 
+#include "base/scan.h"
 #include "fabric/topology/build.h"
 #include "fabric/topology/index.h"
-#include "fabric/topology/scan.h"
 
 #define READER_MAX_LID (IBA_LID_MULTICAST_BASE - 1)
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The "#weft:" settings that split a file over sites. */
+#include "base/array.h"
 #include "fabric/topology/reader.h"
 
 /* Puts the place before the message that the topology has. */
@@ -52,8 +53,8 @@ static int read_nodes(struct reader *reader, struct span *line)
 				reader,
 				"more than %u names in \"nodes=\"; use patterns such as leaf*, or \"at=\"",
 				READER_MAX_PATTERNS);
-		patterns = topo_grow(reader->patterns, reader->num_patterns,
-				     sizeof(*patterns));
+		patterns = array_grow(reader->patterns, reader->num_patterns,
+				      sizeof(*patterns));
 		if (!patterns)
 			return topo_no_memory(reader->topo);
 		reader->patterns = patterns;

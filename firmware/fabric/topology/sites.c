@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 #include <stdio.h>
 
+#include "base/array.h"
 #include "fabric/topology/build.h"
 
 #define MAX_PATTERN 128
@@ -31,7 +32,7 @@ int topo_add_site(struct topology *topo, struct span name)
 	if (topo->num_sites == TOPO_MAX_SITES)
 		return topo_fail(topo, -E2BIG, "more than %u sites, the limit",
 				 TOPO_MAX_SITES);
-	sites = topo_grow(topo->sites, topo->num_sites, sizeof(*sites));
+	sites = array_grow(topo->sites, topo->num_sites, sizeof(*sites));
 	if (!sites)
 		return topo_no_memory(topo);
 	topo->sites = sites;

@@ -6,6 +6,7 @@
 
 #include <iba/port.h>
 
+#include "base/array.h"
 #include "fabric/topology/build.h"
 
 #define TOPO_MAX_NOTES 20
@@ -44,7 +45,7 @@ void topo_note(struct topology *topo, const char *fmt, ...)
 	vsnprintf(text, sizeof(text), fmt, args);
 	va_end(args);
 
-	notes = topo_grow(topo->notes, topo->num_notes, sizeof(*notes));
+	notes = array_grow(topo->notes, topo->num_notes, sizeof(*notes));
 	if (!notes)
 		return;
 	topo->notes = notes;
@@ -54,14 +55,6 @@ void topo_note(struct topology *topo, const char *fmt, ...)
 			       "further warnings are not shown");
 	if (notes[topo->num_notes])
 		topo->num_notes++;
-}
-
-void *topo_grow(void *array, u32 count, size_t size)
-{
-	/* The capacity is the count, rounded up to a power of two. */
-	if (count & (count - 1))
-		return array;
-	return reallocarray(array, count ? 2 * (size_t)count : 1, size);
 }
 
 int topo_resize_node(struct topology *topo, u32 index, unsigned int ports)
@@ -94,7 +87,7 @@ int topo_add_node(struct topology *topo, enum topo_kind kind,
 	if (topo->num_nodes == TOPO_MAX_NODES)
 		return topo_fail(topo, -E2BIG, "more than %u nodes, the limit",
 				 TOPO_MAX_NODES);
-	nodes = topo_grow(topo->nodes, topo->num_nodes, sizeof(*nodes));
+	nodes = array_grow(topo->nodes, topo->num_nodes, sizeof(*nodes));
 	if (!nodes)
 		return topo_no_memory(topo);
 	topo->nodes = nodes;
@@ -127,7 +120,7 @@ int topo_add_cable(struct topology *topo, struct topo_end a, struct topo_end b,
 {
 	struct topo_cable *cables;
 
-	cables = topo_grow(topo->cables, topo->num_cables, sizeof(*cables));
+	cables = array_grow(topo->cables, topo->num_cables, sizeof(*cables));
 	if (!cables)
 		return topo_no_memory(topo);
 	topo->cables = cables;

@@ -3,7 +3,7 @@
 #include <ctype.h>
 #include <strings.h>
 
-#include "fabric/topology/scan.h"
+#include "base/scan.h"
 
 static bool starts_with(struct span text, const char *prefix, size_t len)
 {

@@ -3,8 +3,8 @@
  * Takes words, numbers and quoted names off the front of a piece of text.
  * Each function skips blanks first, and takes nothing else if it fails.
  */
-#ifndef FABRIC_TOPOLOGY_SCAN_H
-#define FABRIC_TOPOLOGY_SCAN_H
+#ifndef BASE_SCAN_H
+#define BASE_SCAN_H
 
 #include <iba/types.h>
 
@@ -53,4 +53,4 @@ bool scan_quoted(struct span *text, struct span *name);
 /* Likewise, but up to the last @quote: the name may have some inside. */
 bool scan_outer_quoted(struct span *text, char quote, struct span *name);
 
-#endif /* FABRIC_TOPOLOGY_SCAN_H */
+#endif /* BASE_SCAN_H */
