@@ -4,9 +4,6 @@
 
 #include <ctype.h>
 
-extern const struct cli_command *const __start_weft_commands[];
-extern const struct cli_command *const __stop_weft_commands[];
-
 const struct cli_command *change_find(const char *first, const char *second)
 {
 	const struct cli_command *const *entry;

@@ -23,9 +23,7 @@ struct change {
 #define CHANGE_COMMAND(id, printer, ...)                                      \
 	static const struct change id = { { .run = change_run, __VA_ARGS__ }, \
 					  printer };                          \
-	static const struct cli_command *const id##_entry                     \
-		__attribute__((used, section("weft_commands"))) =             \
-			&(id).command
+	CLI_COMMAND_AT(id, &(id).command)
 
 int change_run(const struct cli_args *args);
 

@@ -41,9 +41,14 @@ struct cli_command {
 };
 
 /* Adds @command, a struct cli_command, to `weft`. */
-#define CLI_COMMAND(command)                                   \
-	static const struct cli_command *const command##_entry \
-		__attribute__((used, section("weft_commands"))) = &(command)
+#define CLI_COMMAND(command) CLI_COMMAND_AT(command, &(command))
+#define CLI_COMMAND_AT(id, pointer)                       \
+	static const struct cli_command *const id##_entry \
+		__attribute__((used, section("weft_commands"))) = (pointer)
+
+/* The linker gathers them all between these two. */
+extern const struct cli_command *const __start_weft_commands[];
+extern const struct cli_command *const __stop_weft_commands[];
 
 struct cli_args {
 	const struct cli_command *command;
@@ -64,7 +69,10 @@ static inline bool cli_flag(const struct cli_args *args, const char *name)
 	return cli_value(args, name);
 }
 
-/* Reads a decimal or 0x number, or exits with an error that names @what. */
+/* Reads a decimal or 0x number. */
+bool cli_is_number(const char *text, u64 *number);
+
+/* The same, but exits with an error that names @what. */
 u64 cli_parse_number(const char *what, const char *text, u64 least, u64 most);
 
 /* An option's value, or @unset. Both exit if it is not a number in range. */

@@ -2,7 +2,6 @@
 /* Opens a port of this host, finds a node through the SA, and asks it things. */
 #include "cli/mad_client.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "managers/sa.h"
@@ -59,15 +58,6 @@ int cli_run_port(struct uport *uport)
 	return 0;
 }
 
-static bool read_number(const char *text, u64 *number)
-{
-	char *end;
-
-	errno = 0;
-	*number = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
-	return isdigit((u8)*text) && !*end && !errno;
-}
-
 /*
  * Asks the SA for the end ports that match @want in the fields of @mask.
  * Returns how many nodes have them, or -1 after saying why not.
@@ -110,12 +100,12 @@ static int find_node(struct cli_target *target, const char *name,
 	u64 number;
 	int found;
 
-	if (read_number(name, &number) && number &&
+	if (cli_is_number(name, &number) && number &&
 	    number < IBA_LID_MULTICAST_BASE) {
 		target->lid = number;
 		return 1;
 	}
-	if (read_number(name, &number)) {
+	if (cli_is_number(name, &number)) {
 		want.info.port_guid = cpu_to_be64(number);
 		want.info.node_guid = cpu_to_be64(number);
 		found = port ? 0 : search(target, &want, IBA_NR_PORT_GUID, 0);
@@ -141,7 +131,8 @@ static int find_target(struct cli_target *target)
 	int found = find_node(target, target->name, 0);
 	u64 port;
 
-	if (!found && colon && read_number(colon + 1, &port) && port < U8_MAX) {
+	if (!found && colon && cli_is_number(colon + 1, &port) &&
+	    port < U8_MAX) {
 		char *name = strndup(target->name, colon - target->name);
 
 		found = name ? find_node(target, name, port) : 0;

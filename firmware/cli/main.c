@@ -6,10 +6,6 @@
 #include "cli/cli.h"
 #include "host/version.h"
 
-/* The linker gathers every CLI_COMMAND() between these two. */
-extern const struct cli_command *const __start_weft_commands[];
-extern const struct cli_command *const __stop_weft_commands[];
-
 /* The first command whose name sorts after @name, or NULL. */
 static const struct cli_command *command_after(const char *name)
 {

@@ -106,16 +106,20 @@ const char *cli_value(const struct cli_args *args, const char *name)
 	return NULL;
 }
 
-u64 cli_parse_number(const char *what, const char *text, u64 least, u64 most)
+bool cli_is_number(const char *text, u64 *number)
 {
-	bool hex = text[0] == '0' && tolower((u8)text[1]) == 'x';
 	char *end;
-	u64 number;
 
 	errno = 0;
-	number = strtoull(text, &end, hex ? 16 : 10);
-	if (!isdigit((u8)text[0]) || *end || errno || number < least ||
-	    number > most)
+	*number = strtoull(text, &end, strncasecmp(text, "0x", 2) ? 10 : 16);
+	return isdigit((u8)*text) && !*end && !errno;
+}
+
+u64 cli_parse_number(const char *what, const char *text, u64 least, u64 most)
+{
+	u64 number;
+
+	if (!cli_is_number(text, &number) || number < least || number > most)
 		cli_misuse("%s must be a number from %llu to %llu, not '%s'",
 			   what, least, most, text);
 	return number;

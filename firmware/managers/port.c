@@ -164,13 +164,6 @@ void mgr_port_expired(struct mgr_port *port, const struct iba_mad_hdr *hdr)
 			    request->deadline - min(request->deadline, now));
 }
 
-static bool is_answer(const struct iba_mad_hdr *hdr)
-{
-	if (hdr->mgmt_class == IBA_CLASS_BM && hdr->method == IBA_METHOD_SEND)
-		return be32_to_cpu(hdr->attr_mod) & IBA_BM_RESPONSE;
-	return hdr->method & IBA_METHOD_RESPONSE;
-}
-
 static u8 answering_method(u8 method)
 {
 	if (method == IBA_METHOD_SET)
@@ -190,7 +183,7 @@ void mgr_port_receive(struct mgr_port *port, const struct mgr_address *from,
 	if (length < sizeof(mad->hdr) ||
 	    mad->hdr.base_version != IBA_MAD_BASE_VERSION)
 		return;
-	if (!is_answer(&mad->hdr)) {
+	if (!iba_mad_is_response(&mad->hdr)) {
 		if (port->serve && length >= IBA_MAD_SIZE)
 			port->serve(port->server, from, mad);
 		return;

@@ -26,6 +26,20 @@ enum iba_bm_attribute {
 
 #define IBA_BM_RESPONSE 1 /* in the attribute modifier */
 
+static inline bool iba_is_bm_send(const struct iba_mad_hdr *hdr)
+{
+	return hdr->mgmt_class == IBA_CLASS_BM &&
+	       hdr->method == IBA_METHOD_SEND;
+}
+
+/* For a MAD of any class: only this one has answers without the R bit. */
+static inline bool iba_mad_is_response(const struct iba_mad_hdr *hdr)
+{
+	if (iba_is_bm_send(hdr))
+		return be32_to_cpu(hdr->attr_mod) & IBA_BM_RESPONSE;
+	return hdr->method & IBA_METHOD_RESPONSE;
+}
+
 #define IBA_BM_KEY_PROTECT 0x8000
 
 struct iba_bm_key_info {

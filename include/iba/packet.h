@@ -17,6 +17,7 @@
 
 #define IBA_LID_MULTICAST_BASE 0xc000
 #define IBA_LID_PERMISSIVE 0xffff
+#define IBA_MAX_LMC 7
 
 #define IBA_VL_MANAGEMENT 15
 #define IBA_NR_SLS 16

@@ -284,8 +284,9 @@ static inline bool iba_port_config_valid(const struct iba_port_config *config,
 					 const struct iba_port_status *status)
 {
 	return config->lid < IBA_LID_MULTICAST_BASE &&
-	       config->sm_lid < IBA_LID_MULTICAST_BASE && config->lmc < 8 &&
-	       config->sm_sl < IBA_NR_SLS && config->subnet_timeout < 32 &&
+	       config->sm_lid < IBA_LID_MULTICAST_BASE &&
+	       config->lmc <= IBA_MAX_LMC && config->sm_sl < IBA_NR_SLS &&
+	       config->subnet_timeout < 32 &&
 	       config->link_down_default >= IBA_PHYS_SLEEP &&
 	       config->link_down_default <= IBA_PHYS_POLLING &&
 	       config->neighbor_mtu &&

@@ -4,8 +4,6 @@
 
 #include "cli/console/console.h"
 
-#define MAX_LMC 7
-
 static struct fabric *fabric_of(struct cli_sim *sim)
 {
 	return sim->server.host->fabric;
@@ -165,7 +163,7 @@ static int do_baselid(struct cli_sim *sim, struct span line)
 	if (console_port(sim, &line, &link) ||
 	    console_number(&line, "a LID", IBA_LID_MULTICAST_BASE - 1, &lid) ||
 	    (!scan_done(&line) &&
-	     console_number(&line, "an LMC", MAX_LMC, &lmc)))
+	     console_number(&line, "an LMC", IBA_MAX_LMC, &lmc)))
 		return -EINVAL;
 	node = link_node(link);
 	set_lid(node, node_is_switch(node) ? 0 : link->number, lid, (int)lmc);

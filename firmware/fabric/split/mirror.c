@@ -5,8 +5,6 @@
 
 #include "nodes/node.h"
 
-#define MAX_LMC 7
-
 static const struct wire_port absent = {
 	.state = IBA_PORT_DOWN,
 	.phys_state = IBA_PHYS_POLLING,
@@ -52,7 +50,7 @@ static bool is_possible(const struct wire_port *frame)
 {
 	u16 speed = be16_to_cpu(frame->speed);
 
-	if (frame->lmc > MAX_LMC)
+	if (frame->lmc > IBA_MAX_LMC)
 		return false;
 	if (frame->phys_state != IBA_PHYS_LINK_UP)
 		return frame->state == IBA_PORT_DOWN &&

@@ -11,8 +11,6 @@
 #include "fabric/topology/rate.h"
 #include "fabric/topology/reader.h"
 
-#define MAX_LMC 7
-
 /* The key under which @id is, or would be. Names that collide take the next. */
 static u64 id_key(const struct reader *reader, struct span id, u32 *node)
 {
@@ -50,7 +48,7 @@ static void read_lid(struct span *text, struct topo_port *port)
 	    value <= READER_MAX_LID)
 		port->lid = value;
 	if (scan_keyword(text, "lmc") && scan_number(text, 10, &value) &&
-	    value <= MAX_LMC)
+	    value <= IBA_MAX_LMC)
 		port->lmc = value;
 }
 

@@ -40,24 +40,11 @@ static struct sched *sched_of(const struct sim_client *client)
 	return &client->server->host->loop.sched;
 }
 
-static bool is_bm_send(const struct iba_mad_hdr *hdr)
-{
-	return hdr->mgmt_class == IBA_CLASS_BM &&
-	       hdr->method == IBA_METHOD_SEND;
-}
-
-static bool is_response(const struct iba_mad_hdr *hdr)
-{
-	return hdr->method & IBA_METHOD_RESPONSE ||
-	       (is_bm_send(hdr) &&
-		be32_to_cpu(hdr->attr_mod) & IBA_BM_RESPONSE);
-}
-
 static bool wants_response(const struct iba_mad_hdr *hdr)
 {
-	return !is_response(hdr) && hdr->method != IBA_METHOD_TRAP &&
+	return !iba_mad_is_response(hdr) && hdr->method != IBA_METHOD_TRAP &&
 	       hdr->method != IBA_METHOD_TRAP_REPRESS &&
-	       (hdr->method != IBA_METHOD_SEND || is_bm_send(hdr));
+	       (hdr->method != IBA_METHOD_SEND || iba_is_bm_send(hdr));
 }
 
 /* Makes room at the outbox's tail. A client that does not read loses MADs. */
@@ -256,7 +243,8 @@ static void send_datagram(struct sim_client *client,
 			return;
 	} else if (hdr->method & IBA_METHOD_RESPONSE) {
 		note_response(client, datagram, length);
-	} else if (hdr->method == IBA_METHOD_TRAP_REPRESS || is_bm_send(hdr)) {
+	} else if (hdr->method == IBA_METHOD_TRAP_REPRESS ||
+		   iba_is_bm_send(hdr)) {
 		restore_tid(client, hdr);
 	}
 	node_send_mad(client->node, &envelope, &datagram->mad);
@@ -385,7 +373,7 @@ bool sim_relay_mad(struct node_client *member,
 
 	if (envelope->port != client->port)
 		return false;
-	if (is_response(&mad->hdr))
+	if (iba_mad_is_response(&mad->hdr))
 		return take_response(client, envelope, mad);
 	return take_request(client, envelope, mad);
 }
