@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "fabric/fabric.h"
+#include "host/kmod.h"
 #include "host/local_slot.h"
 #include "host/process.h"
 
@@ -56,7 +57,7 @@ int cli_cards_prepare(unsigned int count)
 	for (module = cli_modules; module->name; module++) {
 		const char *name = module->name;
 
-		if (process_load_module(name, module->sign))
+		if (kmod_load(name, module->sign))
 			continue;
 		if (module->ours)
 			return cli_fail(

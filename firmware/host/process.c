@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <sched.h>
-#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -98,50 +97,4 @@ int process_wake_promptly(void)
 	if (sched_setscheduler(0, SCHED_FIFO | SCHED_RESET_ON_FORK, &lowest))
 		return -errno;
 	return 0;
-}
-
-/* Runs one of kmod's programs, which @argv names by its path in /sbin. */
-static void run_kmod(char *const argv[],
-		     const posix_spawn_file_actions_t *actions)
-{
-	pid_t child;
-
-	/* After su, or under cron, root's PATH may lack it. */
-	if (!posix_spawnp(&child, basename(argv[0]), actions, NULL, argv,
-			  environ) ||
-	    !posix_spawn(&child, argv[0], actions, NULL, argv, environ))
-		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-}
-
-bool process_load_module(const char *name, const char *sign)
-{
-	char *const argv[] = { "/sbin/modprobe", "-q", (char *)name, NULL };
-
-	if (access(sign, F_OK))
-		run_kmod(argv, NULL);
-	return !access(sign, F_OK);
-}
-
-void process_read_module_field(const char *name, const char *field, char *value,
-			       size_t size)
-{
-	char *const argv[] = { "/sbin/modinfo", "-F", (char *)field,
-			       (char *)name, NULL };
-	int output = memfd_create("modinfo", MFD_CLOEXEC);
-	posix_spawn_file_actions_t actions;
-
-	memset(value, 0, size);
-	if (output < 0)
-		return;
-	if (!posix_spawn_file_actions_init(&actions)) {
-		if (!posix_spawn_file_actions_adddup2(&actions, output,
-						      STDOUT_FILENO) &&
-		    !posix_spawn_file_actions_addopen(&actions, STDERR_FILENO,
-						      "/dev/null", O_WRONLY, 0))
-			run_kmod(argv, &actions);
-		posix_spawn_file_actions_destroy(&actions);
-	}
-	if (pread(output, value, size - 1, 0) > 0)
-		value[strcspn(value, "\n")] = '\0';
-	close(output);
 }

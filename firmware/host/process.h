@@ -26,14 +26,4 @@ u64 process_default_spin_ns(void);
 /* Makes a wake-up take the CPU from a program that polls. */
 int process_wake_promptly(void);
 
-/*
- * Runs modprobe, unless the file @sign shows that the module is loaded or built
- * in. Returns whether it is now.
- */
-bool process_load_module(const char *name, const char *sign);
-
-/* Asks modinfo about an installed module. Leaves "" if it has no answer. */
-void process_read_module_field(const char *name, const char *field, char *value,
-			       size_t size);
-
 #endif /* HOST_PROCESS_H */

@@ -9,7 +9,7 @@
 #include "host/control.h"
 #include "host/listener.h"
 #include "host/vfio/commands.h"
-#include "host/vfio/farewell.h"
+#include "host/vfio/heir.h"
 
 struct vfio_slot {
 	struct vfio_function function;

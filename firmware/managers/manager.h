@@ -8,6 +8,7 @@
 
 #include "managers/classes.h"
 #include "managers/forward.h"
+#include "managers/recent.h"
 #include "managers/roster.h"
 
 /* Locally administered; the low byte is the class. */

@@ -138,26 +138,4 @@ static inline bool mgr_request_pending(const struct mgr_request *request)
 /* Why a request failed, in words. @answer may be NULL. */
 const char *mgr_failure(const struct mgr_answer *answer);
 
-#define MGR_RECENT 256
-#define MGR_RECENT_SECONDS 30
-
-/* The traps or reports seen lately, whose senders may repeat them. */
-struct mgr_recent {
-	struct {
-		u64 digest;
-		u64 until;
-	} seen[MGR_RECENT];
-	unsigned int next;
-};
-
-/* Notes @mad, and tells whether the same came from @lid a moment ago. */
-bool mgr_is_repeat(struct mgr_recent *recent, u64 now, u16 lid,
-		   const struct iba_mad *mad);
-
-/* Undoes the mgr_is_repeat() that has just returned false. */
-static inline void mgr_forget_latest(struct mgr_recent *recent)
-{
-	recent->seen[--recent->next % MGR_RECENT].until = 0;
-}
-
 #endif /* MANAGERS_PORT_H */

@@ -12,6 +12,7 @@
 #include "managers/classes.h"
 #include "managers/filter.h"
 #include "managers/port.h"
+#include "managers/recent.h"
 
 #define MGR_WATCH_MANAGERS 16 /* of each class */
 #define MGR_WATCH_FILTERS 2

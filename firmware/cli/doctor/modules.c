@@ -6,8 +6,8 @@
 
 #include "cli/cards.h"
 #include "cli/doctor/doctor.h"
+#include "host/kmod.h"
 #include "host/local_slot.h"
-#include "host/process.h"
 
 #define SECURE_BOOT_VARIABLE \
 	"/sys/firmware/efi/efivars/SecureBoot-8be4df61-93ca-11d2-aa0d-00e098032b8c"
@@ -17,7 +17,7 @@
 static char *module_field(char line[DOCTOR_LINE], const char *field,
 			  const char *module)
 {
-	process_read_module_field(module, field, line, DOCTOR_LINE);
+	kmod_read_field(module, field, line, DOCTOR_LINE);
 	return line;
 }
 

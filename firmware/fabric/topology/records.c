@@ -8,16 +8,15 @@
  */
 #include <ctype.h>
 
+#include "base/hash.h"
 #include "fabric/topology/rate.h"
 #include "fabric/topology/reader.h"
 
 /* The key under which @id is, or would be. Names that collide take the next. */
 static u64 id_key(const struct reader *reader, struct span id, u32 *node)
 {
-	u64 key = 0xcbf29ce484222325ULL; /* FNV-1a */
+	u64 key = hash_add(HASH_START, id.pos, span_len(id));
 
-	for (const char *p = id.pos; p < id.end; p++)
-		key = (key ^ (u8)*p) * 0x100000001b3ULL;
 	for (;; key++) {
 		const char *other;
 

@@ -4,20 +4,12 @@
  *
  * A socket that is closed with commands unread resets its peer, and on that
  * QEMU 11.1 aborts. After a plain end it still waits for each reply until its
- * timeout. So the commands are taken out and refused first. In case this
- * process is killed, another one holds each connection and does the same.
+ * timeout. So the commands are taken out and refused first.
  */
 #ifndef HOST_VFIO_FAREWELL_H
 #define HOST_VFIO_FAREWELL_H
 
 /* Ends the connection for all that hold it, and closes @fd. Never blocks. */
 void vfio_farewell(int fd);
-
-/* Each user of that other process. It ends with the last. */
-int vfio_heir_get(void);
-void vfio_heir_put(void);
-
-/* Has it hold a connection until that ends. */
-void vfio_heir_entrust(int fd);
 
 #endif /* HOST_VFIO_FAREWELL_H */
