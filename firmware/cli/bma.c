@@ -4,6 +4,7 @@
 
 #include "cli/mad_client.h"
 #include "cli/words.h"
+#include "host/to_json.h"
 
 #define COMMON_OPTIONS \
 	CLI_OPTION_BKEY, CLI_OPTION_CA, CLI_OPTION_PORT, CLI_OPTION_JSON
@@ -191,11 +192,6 @@ static const struct cli_command module_command = {
 };
 CLI_COMMAND(module_command);
 
-static json_t *hex64(__be64 guid)
-{
-	return json_sprintf("0x%016llx", (u64)be64_to_cpu(guid));
-}
-
 static int show_vpd(struct cli_target *target)
 {
 	const char *text = cli_value(target->args, "write");
@@ -222,9 +218,11 @@ static int show_vpd(struct cli_target *target)
 			  get_unaligned_be24(identity.vendor_id), "device_id",
 			  be16_to_cpu(identity.device_id), "revision",
 			  (json_int_t)be32_to_cpu(identity.revision),
-			  "node_guid", hex64(identity.node_guid), "system_guid",
-			  hex64(identity.system_guid), "user",
-			  cli_fixed_text(user, sizeof(user))));
+			  "node_guid",
+			  guid_to_json(be64_to_cpu(identity.node_guid)),
+			  "system_guid",
+			  guid_to_json(be64_to_cpu(identity.system_guid)),
+			  "user", cli_fixed_text(user, sizeof(user))));
 }
 
 static int vpd_run(const struct cli_args *args)
@@ -297,7 +295,8 @@ static int show_key(struct cli_target *target)
 	}
 	return cli_print_fields(
 		target->args,
-		json_pack("{so sb si si}", "key", hex64(info->key), "protect",
+		json_pack("{so sb si si}", "key",
+			  guid_to_json(be64_to_cpu(info->key)), "protect",
 			  be16_to_cpu(info->protect) & IBA_BM_KEY_PROTECT,
 			  "lease", be16_to_cpu(info->lease), "violations",
 			  be16_to_cpu(info->violations)));

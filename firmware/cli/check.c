@@ -4,7 +4,7 @@
 #include "cli/cli.h"
 #include "cli/sites.h"
 #include "fabric/topology/rate.h"
-#include "host/control.h"
+#include "host/to_json.h"
 #include "host/topology_file.h"
 
 /* The number of cables at each rate, by the rate's name. */
@@ -60,11 +60,11 @@ static json_t *summarize(const struct topology *topo)
 	for (u32 i = 0; i < topo->num_nodes; i++)
 		kinds[topo->nodes[i].kind]++;
 	for (u32 i = 0; i < topo->num_notes; i++)
-		json_array_append_new(warnings, control_string(topo->notes[i]));
+		json_array_append_new(warnings, text_to_json(topo->notes[i]));
 	for (u32 i = 0; i < topo->num_attached; i++)
 		json_array_append_new(
 			attached,
-			control_string(
+			text_to_json(
 				topo->nodes[topo->attached[i]].description));
 
 	/* To the tools a TCA is a CA, so it counts as both. */

@@ -6,7 +6,7 @@
 
 #include "cli/answer.h"
 #include "cli/cli.h"
-#include "host/control.h"
+#include "host/to_json.h"
 
 #define PLAIN_PATH \
 	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789/._-+@,:"
@@ -86,7 +86,7 @@ static int write_settings(json_t *subnets, const char *path)
 		    write_file(dir, "opensm.conf", subnet, put_settings) ||
 		    write_file(dir, "prefix-routes.conf", subnet, put_routes))
 			return CLI_FAILED;
-		json_object_set_new(subnet, "directory", control_string(dir));
+		json_object_set_new(subnet, "directory", text_to_json(dir));
 	}
 	return 0;
 }

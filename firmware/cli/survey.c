@@ -8,7 +8,7 @@
 #include "base/sched.h"
 #include "cli/cli.h"
 #include "cli/survey.h"
-#include "host/control.h"
+#include "host/to_json.h"
 
 static int read_survey(struct survey *survey, json_t *result, int memfd)
 {
@@ -46,7 +46,7 @@ static int fetch(struct survey *survey, int fd, const char *node)
 		return cli_fail("cannot make a memfd: %s", strerror(errno));
 	result = cli_call(fd, "survey",
 			  json_pack("{si so*}", "layout", SURVEY_LAYOUT, "node",
-				    node ? control_string(node) : NULL),
+				    node ? text_to_json(node) : NULL),
 			  memfd);
 	status = result ? read_survey(survey, result, memfd) : CLI_FAILED;
 	json_decref(result);

@@ -7,8 +7,8 @@
 #include "cli/cli.h"
 #include "cli/survey.h"
 #include "fabric/topology/rate.h"
-#include "host/control.h"
 #include "host/port_names.h"
+#include "host/to_json.h"
 
 #define HEADING_LINES 3
 #define NUMBER_WIDTH 6
@@ -118,13 +118,13 @@ static json_t *row_to_json(const struct survey *survey, u32 index)
 	json_t *row;
 
 	survey_port_name(survey, survey_peer(survey, port), peer);
-	row = json_pack(
-		"{so so si si so ss ss?}", "node",
-		control_string(survey_node_name(node, name)), "guid",
-		json_sprintf("0x%016llx", node->guid), "port", port->number,
-		"lid", port->lid, "peer", control_string(peer), "state",
-		port_state_name(port->state), "rate",
-		port->rate.width ? topo_rate_name(port->rate, rate) : NULL);
+	row = json_pack("{so so si si so ss ss?}", "node",
+			text_to_json(survey_node_name(node, name)), "guid",
+			guid_to_json(node->guid), "port", port->number, "lid",
+			port->lid, "peer", text_to_json(peer), "state",
+			port_state_name(port->state), "rate",
+			port->rate.width ? topo_rate_name(port->rate, rate) :
+					   NULL);
 	for (const struct column *it = columns;
 	     it < columns + ARRAY_SIZE(columns); it++) {
 		u64 total = min_t(u64, port->counters[it->counter], INT64_MAX);

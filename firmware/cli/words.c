@@ -5,7 +5,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-#include "host/control.h"
+#include "host/to_json.h"
 #include "managers/classes.h"
 
 const char *const cli_notice_types[] = { "fatal",  "urgent", "security",
@@ -159,7 +159,7 @@ json_t *cli_hex(const void *bytes, size_t len)
 json_t *cli_fixed_text(const void *text, size_t len)
 {
 	char *copy = strndup(text, len);
-	json_t *string = copy ? control_string(copy) : NULL;
+	json_t *string = copy ? text_to_json(copy) : NULL;
 
 	free(copy);
 	return string;

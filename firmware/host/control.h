@@ -55,9 +55,6 @@ int control_unpack(struct control_request *req, const char *fmt, ...);
 /* Replaces req->result by a json_pack(). Returns 0 or control_fail(). */
 int control_pack(struct control_request *req, const char *fmt, ...);
 
-/* A JSON string of any bytes: those that are not UTF-8 become U+FFFD. */
-json_t *control_string(const char *text);
-
 /* Answers one line. Returns a line to free(), or NULL for lack of memory. */
 char *control_answer(struct host *host, const char *line, size_t len, int *fd);
 

@@ -2,10 +2,9 @@
 /* Turns a line from the control socket into a handler's call and an answer. */
 #include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "host/control.h"
-#include "host/utf8.h"
+#include "host/to_json.h"
 
 /* The linker gathers every CONTROL_HANDLER() between these two. */
 extern const struct control_handler __start_weft_requests[]
@@ -49,30 +48,6 @@ int control_pack(struct control_request *req, const char *fmt, ...)
 	json_decref(req->result);
 	req->result = result;
 	return 0;
-}
-
-json_t *control_string(const char *text)
-{
-	static const char replacement[] = "\ufffd";
-	json_t *string = json_string(text);
-	char *clean, *end;
-
-	if (string || !text)
-		return string;
-
-	clean = malloc(strlen(text) * strlen(replacement) + 1);
-	if (!clean)
-		return NULL;
-	for (end = clean; *text;) {
-		u32 code;
-		size_t len = utf8_decode(text, &code);
-
-		end = len ? mempcpy(end, text, len) : stpcpy(end, replacement);
-		text += len ? len : 1;
-	}
-	string = json_stringn(clean, end - clean);
-	free(clean);
-	return string;
 }
 
 static int control_dispatch(struct control_request *req, json_t *message)
@@ -123,9 +98,8 @@ char *control_answer(struct host *host, const char *line, size_t len, int *fd)
 
 	if (err)
 		answer = json_pack("{s:o}", "error",
-				   control_string(req.error[0] ?
-							  req.error :
-							  strerror(-err)));
+				   text_to_json(req.error[0] ? req.error :
+							       strerror(-err)));
 	else
 		answer = json_pack("{s:O}", "result", req.result);
 	text = json_dumps(answer, JSON_COMPACT);

@@ -9,6 +9,7 @@
 #include "fabric/tap.h"
 #include "host/args.h"
 #include "host/capture.h"
+#include "host/to_json.h"
 
 struct capture {
 	struct tap tap;
@@ -173,6 +174,6 @@ static int request_capture(struct control_request *req)
 	}
 	req->fd = -1;
 	fabric_port_name(req->host->fabric, port, name);
-	return control_pack(req, "{so}", "port", control_string(name));
+	return control_pack(req, "{so}", "port", text_to_json(name));
 }
 CONTROL_HANDLER("capture", request_capture);

@@ -5,6 +5,7 @@
 
 #include "fabric/fault.h"
 #include "host/args.h"
+#include "host/to_json.h"
 
 #define REBOOT_TIME NSEC_PER_SEC
 
@@ -45,7 +46,7 @@ static json_t *describe(const struct fabric *fabric, const struct fault *fault)
 	return json_pack(
 		"{sI ss so ss sf so so so sI so so sI sI sI sb}", "id",
 		(json_int_t)fault->id, "kind", kinds[spec->kind], "port",
-		control_string(fabric_port_name(fabric, fault->port, name)),
+		text_to_json(fabric_port_name(fabric, fault->port, name)),
 		"direction", directions[spec->direction], "rate",
 		spec->rate > 0 ? spec->rate : 1.0, "opcode",
 		number_if(spec->match & FAULT_MATCH_OPCODE, spec->opcode), "qp",
@@ -194,7 +195,7 @@ static json_t *describe_silenced(const struct fabric *fabric,
 		if (node->agent.silenced & BIT(i))
 			json_array_append_new(names, json_string(agents[i]));
 	return json_pack("{so so}", "node",
-			 control_string(fabric_node_name(fabric, node, name)),
+			 text_to_json(fabric_node_name(fabric, node, name)),
 			 "agents", names);
 }
 

@@ -7,6 +7,7 @@
 #include "fabric/topology/rate.h"
 #include "host/args.h"
 #include "host/port_names.h"
+#include "host/to_json.h"
 
 #define FLAP_TIME NSEC_PER_SEC
 
@@ -25,9 +26,9 @@ static int describe(struct control_request *req, const struct link_port *port)
 	}
 	return control_pack(
 		req, "{so so? ss ss ss ss?}", "port",
-		control_string(fabric_port_name(fabric, port, name)), "peer",
-		port->peer ? control_string(peer) : NULL, "cable", cable,
-		"state", port_state_name(port->status.state), "physical_state",
+		text_to_json(fabric_port_name(fabric, port, name)), "peer",
+		port->peer ? text_to_json(peer) : NULL, "cable", cable, "state",
+		port_state_name(port->status.state), "physical_state",
 		phys_state_name(port->status.phys_state), "rate",
 		link_is_up(port) ? topo_rate_name(rate, rate_name) : NULL);
 }

@@ -4,6 +4,7 @@
 #include "fabric/topology/build.h"
 #include "host/args.h"
 #include "host/disk_file.h"
+#include "host/to_json.h"
 
 /*
  * Locally administered, with room for the ports' GUIDs in the last byte. SRP
@@ -85,8 +86,7 @@ static int request_node_add(struct control_request *req)
 	if (!node)
 		return args_fabric_failed(req);
 	return control_pack(req, "{ss so si}", "name", spec.id, "guid",
-			    json_sprintf("0x%016llx", spec.guid), "ports",
-			    spec.num_ports);
+			    guid_to_json(spec.guid), "ports", spec.num_ports);
 }
 CONTROL_HANDLER("node add", request_node_add);
 

@@ -9,6 +9,7 @@
 #include "host/port_names.h"
 #include "host/sites/mesh.h"
 #include "host/slot.h"
+#include "host/to_json.h"
 #include "host/version.h"
 
 static json_t *describe_port(const struct fabric *fabric,
@@ -21,14 +22,14 @@ static json_t *describe_port(const struct fabric *fabric,
 
 	return json_pack(
 		"{si so ss ss si si ss? so?}", "port", link->number, "guid",
-		json_sprintf("0x%016llx", (u64)be64_to_cpu(end->guids[0])),
-		"state", port_state_name(status->state), "physical_state",
+		guid_to_json(be64_to_cpu(end->guids[0])), "state",
+		port_state_name(status->state), "physical_state",
 		phys_state_name(status->phys_state), "lid", link->config.lid,
 		"sm_lid", link->config.sm_lid, "rate",
 		link_is_up(link) ? topo_rate_name(rate, rate_name) : NULL,
 		"peer",
-		link->peer ? control_string(fabric_port_name(fabric, link->peer,
-							     peer)) :
+		link->peer ? text_to_json(fabric_port_name(fabric, link->peer,
+							   peer)) :
 			     NULL);
 }
 
@@ -56,10 +57,10 @@ static json_t *describe_card(const struct slot *slot, size_t index)
 				      describe_port(slot->host->fabric, link));
 	card = json_pack("{so so so ss ss ss sI so}", "name",
 			 json_sprintf("weft_%zu", index), "description",
-			 control_string(description), "guid",
-			 json_sprintf("0x%016llx", slot->node->agent.guid),
-			 "slot", slot->ops->kind, "pci_address", slot->address,
-			 "state", card_state(slot), "dma_errors",
+			 text_to_json(description), "guid",
+			 guid_to_json(slot->node->agent.guid), "slot",
+			 slot->ops->kind, "pci_address", slot->address, "state",
+			 card_state(slot), "dma_errors",
 			 (json_int_t)slot->dma_errors, "ports", ports);
 	if (slot->ops->describe)
 		slot->ops->describe(slot, card);
@@ -150,7 +151,7 @@ static int request_status(struct control_request *req)
 	return control_pack(
 		req, "{ss si so si si si si si si sb so so so* ss*}", "version",
 		WEFT_VERSION, "pid", (int)getpid(), "topology",
-		control_string(req->host->topology), "switches",
+		text_to_json(req->host->topology), "switches",
 		census.nodes[IBA_NODE_SWITCH], "cas", census.nodes[IBA_NODE_CA],
 		"routers", census.nodes[IBA_NODE_ROUTER], "links",
 		census.cabled_ports / 2, "links_up", census.up_ports / 2,

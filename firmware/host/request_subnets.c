@@ -5,18 +5,14 @@
 
 #include "fabric/subnets.h"
 #include "host/control.h"
-
-static json_t *hex(u64 number)
-{
-	return json_sprintf("0x%016llx", number);
-}
+#include "host/to_json.h"
 
 static json_t *port_guid(const struct link_port *port)
 {
 	const struct net_port *end =
 		node_end_port(link_node(port), port->number);
 
-	return hex(be64_to_cpu(end->guids[0]));
+	return guid_to_json(be64_to_cpu(end->guids[0]));
 }
 
 static json_t *describe_port(const struct fabric *fabric,
@@ -25,7 +21,7 @@ static json_t *describe_port(const struct fabric *fabric,
 	char name[FABRIC_NAME_SIZE];
 
 	return json_pack("{so so}", "port",
-			 control_string(fabric_port_name(fabric, port, name)),
+			 text_to_json(fabric_port_name(fabric, port, name)),
 			 "guid", port_guid(port));
 }
 
@@ -40,8 +36,8 @@ static json_t *describe_routes(const struct subnets *subnets, u32 from)
 			json_array_append_new(
 				routes,
 				json_pack("{so so}", "prefix",
-					  hex(subnet_prefix(to)), "router",
-					  port_guid(gateways[to])));
+					  guid_to_json(subnet_prefix(to)),
+					  "router", port_guid(gateways[to])));
 	return routes;
 }
 
@@ -67,7 +63,7 @@ static json_t *describe(const struct fabric *fabric,
 					      describe_port(fabric, port));
 	}
 	return json_pack("{so si si so so so}", "prefix",
-			 hex(subnet_prefix(number)), "switches",
+			 guid_to_json(subnet_prefix(number)), "switches",
 			 subnets->switches[number], "ca_ports", cas, "cards",
 			 cards, "routers", routers, "routes",
 			 describe_routes(subnets, number));

@@ -8,6 +8,7 @@
 
 #include "host/control.h"
 #include "host/listener.h"
+#include "host/to_json.h"
 #include "host/vfio/commands.h"
 #include "host/vfio/heir.h"
 
@@ -100,7 +101,7 @@ static void vfio_describe(const struct slot *slot, json_t *card)
 
 	json_object_update_new(
 		card, json_pack("{so sb ss sI}", "socket",
-				control_string(vfio->listener.addr.sun_path),
+				text_to_json(vfio->listener.addr.sun_path),
 				"connected", !!vfio->owner, "interrupts",
 				vfio->function.config.msi ? "MSI" : "MSI-X",
 				"shared_memory",

@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #include "fuzz/host.h"
+#include "host/to_json.h"
 
 #define MAX_LINES 40
 #define NO_FD (-1)
@@ -64,7 +65,7 @@ static bool ask(int client, const char *line, size_t len, int fd)
 
 static char *to_json(char *words)
 {
-	json_t *name = control_string(strsep(&words, "|"));
+	json_t *name = text_to_json(strsep(&words, "|"));
 	json_t *args = json_object(), *request;
 	char *key, *text;
 
@@ -76,7 +77,7 @@ static char *to_json(char *words)
 				    mark == '#' ?
 					    json_loads(value + 1,
 						       JSON_DECODE_ANY, NULL) :
-					    control_string(value + !!mark));
+					    text_to_json(value + !!mark));
 	}
 	request = json_pack("{si so so}", "version", CONTROL_VERSION, "request",
 			    name, "args", args);

@@ -9,6 +9,7 @@
 #include "cli/answer.h"
 #include "cli/doctor/doctor.h"
 #include "host/control.h"
+#include "host/to_json.h"
 
 #define FUNCTIONS "/sys/bus/pci/devices"
 #define PORT "/sys/class/infiniband/%s/ports/%u"
@@ -152,7 +153,7 @@ static void check_device(struct doctor *doctor, const char *address,
 			      address);
 		return;
 	}
-	json_array_append_new(doctor->devices, control_string(device));
+	json_array_append_new(doctor->devices, text_to_json(device));
 	while (check_port(doctor, device, number, card))
 		number++;
 }

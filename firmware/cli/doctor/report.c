@@ -4,7 +4,7 @@
 
 #include "cli/answer.h"
 #include "cli/doctor/doctor.h"
-#include "host/control.h"
+#include "host/to_json.h"
 
 #define REPORT_VERSION 1
 #define VERDICT_WIDTH 9
@@ -23,7 +23,7 @@ static __printf(3, 0) void set_text(struct doctor *doctor, const char *key,
 
 	vsnprintf(text, sizeof(text), fmt, ap);
 	json_object_set_new(json_array_get(doctor->findings, last), key,
-			    control_string(text));
+			    text_to_json(text));
 }
 
 void doctor_report(struct doctor *doctor, enum doctor_verdict verdict,
@@ -34,7 +34,7 @@ void doctor_report(struct doctor *doctor, enum doctor_verdict verdict,
 	json_array_append_new(doctor->findings,
 			      json_pack("{ss ss so sn sn}", "verdict",
 					verdicts[verdict], "cause", cause,
-					"subject", control_string(subject),
+					"subject", text_to_json(subject),
 					"message", "advice"));
 	va_start(ap, fmt);
 	set_text(doctor, "message", fmt, ap);
