@@ -5,43 +5,43 @@
 
 #include <stdlib.h>
 
-struct survey {
+struct walk {
 	struct subnets *subnets;
 	u32 *labels; /* by node: a switch's subnet plus 1, once it is known */
 	const struct node **queue;
 };
 
-static void label_switches(struct survey *survey, const struct node *first,
+static void label_switches(struct walk *walk, const struct node *first,
 			   u32 subnet)
 {
 	u32 count = 0;
 
-	survey->queue[count++] = first;
-	survey->labels[first->index] = subnet + 1;
+	walk->queue[count++] = first;
+	walk->labels[first->index] = subnet + 1;
 	for (u32 i = 0; i < count; i++) {
 		const struct link_port *link;
 
-		node_for_each_link(link, survey->queue[i]) {
+		node_for_each_link(link, walk->queue[i]) {
 			const struct node *far =
 				link->peer ? link_node(link->peer) : NULL;
 
-			if (!far || !far->sw || survey->labels[far->index])
+			if (!far || !far->sw || walk->labels[far->index])
 				continue;
-			survey->labels[far->index] = subnet + 1;
-			survey->queue[count++] = far;
+			walk->labels[far->index] = subnet + 1;
+			walk->queue[count++] = far;
 		}
 	}
-	survey->subnets->switches[subnet] = count;
+	walk->subnets->switches[subnet] = count;
 }
 
 /* Returns the subnet of an end port that has a cable, or -E2BIG. */
-static int subnet_of(struct survey *survey, const struct link_port *port)
+static int subnet_of(struct walk *walk, const struct link_port *port)
 {
 	const struct node *far = link_node(port->peer);
-	struct subnets *subnets = survey->subnets;
+	struct subnets *subnets = walk->subnets;
 
-	if (far->sw && survey->labels[far->index])
-		return (int)survey->labels[far->index] - 1;
+	if (far->sw && walk->labels[far->index])
+		return (int)walk->labels[far->index] - 1;
 	for (u32 i = 0; !far->sw && i < subnets->nr_members; i++)
 		if (subnets->members[i].port == port->peer)
 			return (int)subnets->members[i].subnet;
@@ -49,14 +49,14 @@ static int subnet_of(struct survey *survey, const struct link_port *port)
 	if (subnets->count == SUBNETS_MAX)
 		return -E2BIG;
 	if (far->sw)
-		label_switches(survey, far, subnets->count);
+		label_switches(walk, far, subnets->count);
 	return (int)subnets->count++;
 }
 
-static int add_members(struct survey *survey, const struct fabric *fabric,
+static int add_members(struct walk *walk, const struct fabric *fabric,
 		       enum iba_node_type type)
 {
-	struct subnets *subnets = survey->subnets;
+	struct subnets *subnets = walk->subnets;
 
 	for (u32 i = 0; i < fabric->nr_nodes; i++) {
 		const struct link_port *link;
@@ -64,7 +64,7 @@ static int add_members(struct survey *survey, const struct fabric *fabric,
 		if (fabric->nodes[i]->agent.type != type)
 			continue;
 		node_for_each_link(link, fabric->nodes[i]) {
-			int subnet = link->peer ? subnet_of(survey, link) : 0;
+			int subnet = link->peer ? subnet_of(walk, link) : 0;
 
 			if (subnet < 0)
 				return subnet;
@@ -76,18 +76,18 @@ static int add_members(struct survey *survey, const struct fabric *fabric,
 	return 0;
 }
 
-static int survey_fabric(struct survey *survey, struct fabric *fabric)
+static int walk_fabric(struct walk *walk, struct fabric *fabric)
 {
-	struct subnets *subnets = survey->subnets;
+	struct subnets *subnets = walk->subnets;
 	int err;
 
-	if (!subnets->members || !survey->labels || !survey->queue)
+	if (!subnets->members || !walk->labels || !walk->queue)
 		return fabric_fail(fabric, -ENOMEM, "out of memory");
 
-	err = add_members(survey, fabric, IBA_NODE_ROUTER);
+	err = add_members(walk, fabric, IBA_NODE_ROUTER);
 	subnets->nr_router_ports = subnets->nr_members;
 	if (err || subnets->nr_router_ports > SUBNETS_MAX_ROUTER_PORTS ||
-	    add_members(survey, fabric, IBA_NODE_CA))
+	    add_members(walk, fabric, IBA_NODE_CA))
 		return fabric_fail(
 			fabric, -E2BIG,
 			"the fabric has more than %d subnets or %d router ports",
@@ -97,7 +97,7 @@ static int survey_fabric(struct survey *survey, struct fabric *fabric)
 
 int subnets_find(struct fabric *fabric, struct subnets *subnets)
 {
-	struct survey survey = {
+	struct walk walk = {
 		.subnets = subnets,
 		.labels = calloc(fabric->nr_nodes + 1, sizeof(u32)),
 		.queue = calloc(fabric->nr_nodes + 1, sizeof(struct node *)),
@@ -110,11 +110,11 @@ int subnets_find(struct fabric *fabric, struct subnets *subnets)
 	*subnets = (struct subnets){
 		.members = calloc(ends, sizeof(*subnets->members)),
 	};
-	err = survey_fabric(&survey, fabric);
+	err = walk_fabric(&walk, fabric);
 	if (err)
 		free(subnets->members);
-	free(survey.queue);
-	free(survey.labels);
+	free(walk.queue);
+	free(walk.labels);
 	return err;
 }
 

@@ -151,7 +151,7 @@ static bool has_agent(const struct node *node, u8 mgmt_class)
 		       BIT(found - classes);
 }
 
-static int handle_raise(struct control_request *req)
+static int request_raise(struct control_request *req)
 {
 	const char *port_name, *name;
 	struct agent_event event;
@@ -188,4 +188,4 @@ static int handle_raise(struct control_request *req)
 	err = node_event(node, &event);
 	return err ? control_fail(req, "%s: %s", port_name, strerror(-err)) : 0;
 }
-CONTROL_HANDLER("raise", handle_raise);
+CONTROL_HANDLER("raise", request_raise);
