@@ -30,6 +30,8 @@ _HARMLESS = (
     r"taint(s|ing) kernel",  # any external module
     r"hrtimer: interrupt took",  # any emulated CPU
     r"^sched: RT throttling activated",  # 6.1, once, of a busy --spin 0
+    # ipoib_rx_poll() polls on after it has scheduled itself, on any busy card.
+    r"^ib\w+: Budget exhausted after napi rescheduled",
     r"^roce speed is unknown",  # rxe on a dummy network device
 )
 _KMEMLEAK = Path("/sys/kernel/debug/kmemleak")

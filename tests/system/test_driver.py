@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from support.port import DEVICES
+from support.manual import example
 from support.process import attempt, run, wait_until
 from support.command import scenario
 
@@ -82,12 +83,12 @@ def test_tracepoints_follow_a_mad_and_a_qp(fabric):
 def test_a_card_in_a_network_namespace(fabric, spawn):
     inside = ("ip", "netns", "exec", "tenant")
     a, b = fabric.hosts
+    mode, move = example("driver.md", "rdma system").splitlines()
     # The mode changes only while there is no other namespace.
-    wait_until(lambda: not attempt("rdma", "system", "set", "netns",
-                                   "exclusive").returncode, "exclusive mode")
+    wait_until(lambda: not attempt(*mode.split()).returncode, "exclusive mode")
     run("ip", "netns", "add", "tenant")
     try:
-        run("rdma", "dev", "set", b.device, "netns", "tenant")
+        run(*move.replace("NAME", "tenant").split())
         assert run("ls", DEVICES).split() == [a.device]
         assert run(*inside, "ls", DEVICES).split() == [b.device]
 

@@ -56,14 +56,14 @@ def test_events(nothing_running, tmp_path):
 
 
 @pytest.mark.kernel_log("ib_srp", r"^sd \d", "^scsi ")
-def test_the_tca(nothing_running, tmp_path):
-    (tmp_path / "storage.net").write_text(example("tca.md", "#weft"))
+def test_the_tca(nothing_running, firmware_path):
+    (firmware_path / "storage.net").write_text(example("tca.md", "#weft"))
     # tests/packages finds the disk as the manual does, on a machine with udev.
     steps = example("tca.md", "truncate").split('"$(lsblk')[0] + "/dev/sd?"
 
-    follow(tmp_path, "modprobe sd_mod", steps, "rmmod ib_srp")
+    follow(firmware_path, "modprobe sd_mod", steps, "rmmod ib_srp")
 
-    assert "ext4" in run("blkid", tmp_path / "array.img")
+    assert "ext4" in run("blkid", firmware_path / "array.img")
 
 
 def test_a_copy_of_a_cluster(nothing_running, tmp_path):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from support.manual import example
 from support.paths import BUILD, TOP
 from support.process import attempt, run
 
@@ -66,13 +67,28 @@ def test_debian_13_with_rdma_core_56(trixie, kernel):
     core_tests(trixie, kernel)
 
 
-def test_the_demo_on_debian_13(trixie):
-    assert trixie("scripts/demo").count("State: Active") == 2
+def test_the_demo_and_a_ci_job_on_a_bare_debian_13(tmp_path):
+    """In a new tree, which has only what these two install."""
+    job = example("installing.md", '"$WEFT"')
+    project = r"check:\n\tibstat >results/ports\n"
+
+    output = call("scripts/chroot", "trixie", "sh", "-ec", f"""
+        scripts/demo
+        export WEFT=$PWD
+        mkdir /project && cd /project && printf '{project}' >Makefile
+        {job}
+        cat results/ports
+    """, env={"XDG_CACHE_HOME": str(tmp_path)})
+
+    shutil.rmtree(tmp_path / "weft", ignore_errors=True)
+    assert output.count("State: Active") == 2 + 2
 
 
 def test_cross_compiling_for_arm64():
     """In a scratch tree, since libisal-dev:arm64 displaces the native one."""
     built = "aarch64-linux-gnu"
+    make = example("installing.md", "make CROSS").strip().replace(
+        "HEADERS", "$(scripts/kernel arm64)/build")
 
     output = call("scripts/chroot", "--scratch", "trixie", "sh", "-ec", rf"""
         dpkg --add-architecture arm64
@@ -80,12 +96,12 @@ def test_cross_compiling_for_arm64():
         apt-get install -y make xz-utils libelf1 gcc-{built} qemu-user \
             pkgconf:arm64 $(grep ^build scripts/lib/packages |
                             grep -o 'lib[a-z0-9]*-dev' | sed 's/$/:arm64/')
-        make -j$(nproc) WERROR=1 CROSS_COMPILE={built}- ARCH=arm64 KERNEL=arm64
+        {make} -j$(nproc) WERROR=1
         qemu-aarch64 build/{built}/bin/weft check fat-tree:4,2 --json
         ! qemu-aarch64 build/{built}/bin/weft up 2>&1
     """)
 
-    for name in "bin/weft", "lib/libweft.so.1", "modules/arm64/ib_weft.ko":
+    for name in "bin/weft", "lib/libweft.so.1", "modules/host/ib_weft.ko":
         assert "AArch64" in run("readelf", "-h",
                                 BUILD / "chroot/trixie" / built / name)
     assert "No weft_slot.ko: the local slot is x86-64 only" in output
@@ -107,6 +123,8 @@ def conda(folder, wanted):
 def test_the_newest_rdma_core(tmp_path):
     """The scenarios find each verb in its slot, or they would fail."""
     prefix = conda(tmp_path / "newest", "rdma-core")
+    install, doctor = example("installing.md", "PKG_CONFIG").replace(
+        "B=build/conda", f"B={prefix}/weft").rstrip().rsplit("\n", 1)
     call(*MAKE, "all", "programs")
     # Only libibverbs: the tools and their other libraries stay Debian's.
     (prefix / "weft/lib/libibverbs.so.1").symlink_to(
@@ -114,11 +132,15 @@ def test_the_newest_rdma_core(tmp_path):
 
     output = call(GUEST, "--no-build", "--timeout", 600, input=f"""
         set -e
+        export CONDA_PREFIX={prefix}
         echo "$({prefix}/bin/ibv_devices | grep -c weft_) with the old one"
-        LD_LIBRARY_PATH={prefix}/lib weft doctor || true
-        export RDMAV_DRIVERS={prefix}/weft/lib/libweft
+        {doctor} || true
+        unset RDMAV_DRIVERS
+        {install}
+        {doctor}
         {prefix}/bin/ibv_devinfo
         weft down
+        export RDMAV_DRIVERS={prefix}/weft/lib/libweft
         LD_LIBRARY_PATH={prefix}/weft/lib PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \\
             python3 -m pytest tests/system/test_verbs.py::test_scenario
     """)

@@ -97,6 +97,11 @@ suite_scripts()
 	prepare all programs && "${pytest[@]}" tests/scripts
 }
 
+suite_manual()
+{
+	prepare all programs && "${pytest[@]}" -v tests/manual
+}
+
 suite_versions()
 {
 	scripts/install-deps chroot && "${pytest[@]}" -v tests/versions
