@@ -6,6 +6,8 @@
 #include "env.h"
 #include "key.h"
 
+#define AGENT_CLASS_VERSION 1
+
 struct agent_notice;
 
 /* What one agent keeps for one end port. It is allocated on first use. */
@@ -93,6 +95,9 @@ extern const struct agent_class agent_label;
 
 /* The class in which an agent issues its notices. */
 const struct agent_class *agent_class_of(enum iba_agent agent);
+/* NULL unless the node runs an agent of that class. */
+const struct agent_class *agent_find_class(const struct agent_node *node,
+					   u8 mgmt_class);
 
 static inline bool agent_is_switch(const struct agent_node *node)
 {

@@ -183,7 +183,7 @@ static void agent_send_trap(struct agent_node *node, u8 port,
 	struct iba_mad mad = {
 		.hdr.base_version = IBA_MAD_BASE_VERSION,
 		.hdr.mgmt_class = agent_class_of(trap->agent)->mgmt_class,
-		.hdr.class_version = 1,
+		.hdr.class_version = AGENT_CLASS_VERSION,
 		.hdr.method = IBA_METHOD_TRAP,
 		.hdr.attr_id = cpu_to_be16(IBA_ATTR_NOTICE),
 	};
@@ -331,7 +331,7 @@ int agent_get_class_port_info(struct agent_call *call)
 		agent_peek(call->node, call->port, class->agent);
 
 	info->base_version = IBA_MAD_BASE_VERSION;
-	info->class_version = 1;
+	info->class_version = AGENT_CLASS_VERSION;
 	info->cap_mask = cpu_to_be16(class->cap_mask);
 	info->cap2_resp_time =
 		cpu_to_be32(FIELD_PREP(IBA_CPI_CAP2, class->cap_mask2) |

@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-/*
- * The vendor agent: Weft's own class with its notice of link changes, and the
- * servers of ibping and ibsysstat for a node that has no host to run them.
- */
+/* The vendor agent: Weft's own class, with its notice of link changes. */
 #include <iba/vendor.h>
 
 #include "class.h"
@@ -36,58 +33,4 @@ const struct agent_class agent_vendor = {
 	.cap_mask = IBA_CPI_CAP_TRAPS | IBA_CPI_CAP_NOTICES,
 	.port_capability = IBA_CAP_VENDOR_CLASS,
 	.event = vendor_event,
-};
-
-static bool vendor_foreign(const struct agent_call *call)
-{
-	const struct iba_vendor_mad *mad = (const void *)call->request->mad;
-
-	return call->node->hosted ||
-	       get_unaligned_be24(mad->oui) != IBA_OUI_OPENIB;
-}
-
-/* The rest of the reply is zeros, and ends the string. */
-static int vendor_get_name(struct agent_call *call)
-{
-	memcpy(call->out, call->node->description, IBA_DESCRIPTION_SIZE);
-	return 0;
-}
-
-static int vendor_get_nothing(struct agent_call *call)
-{
-	return 0;
-}
-
-static int vendor_get_cpus(struct agent_call *call)
-{
-	static const char text[] = "cpu 0: model Weft management processor\n";
-
-	memcpy(call->out, text, sizeof(text));
-	return 0;
-}
-
-static const struct agent_attribute vendor_ping_attributes[] = {
-	{ IBA_PING_ATTR, vendor_get_name, NULL },
-	{}
-};
-
-const struct agent_class agent_ping = {
-	.agent = IBA_AGENT_VENDOR,
-	.mgmt_class = IBA_CLASS_PING,
-	.attributes = vendor_ping_attributes,
-	.foreign = vendor_foreign,
-};
-
-static const struct agent_attribute vendor_sysstat_attributes[] = {
-	{ IBA_SYSSTAT_PING, vendor_get_nothing, NULL },
-	{ IBA_SYSSTAT_HOST, vendor_get_name, NULL },
-	{ IBA_SYSSTAT_CPU, vendor_get_cpus, NULL },
-	{}
-};
-
-const struct agent_class agent_sysstat = {
-	.agent = IBA_AGENT_VENDOR,
-	.mgmt_class = IBA_CLASS_SYSSTAT,
-	.attributes = vendor_sysstat_attributes,
-	.foreign = vendor_foreign,
 };
