@@ -80,6 +80,19 @@ int weft_buffer_alloc(struct weft_buffer *buffer, size_t record_size)
 	return weft_buffer_alloc_plain(buffer, desc->record + record_size);
 }
 
+/* The buffer of a CQ or an SRQ: one ring and its record, as @queue will say. */
+int weft_buffer_alloc_queue(struct weft_buffer *buffer, u32 depth,
+			    u32 entry_size, size_t record_size,
+			    struct weft_ib_queue *queue)
+{
+	int err;
+
+	queue->ring = weft_buffer_add_ring(buffer, depth, entry_size);
+	err = weft_buffer_alloc(buffer, record_size);
+	queue->buffer = buffer->desc;
+	return err;
+}
+
 void weft_buffer_free(struct weft_buffer *buffer)
 {
 	if (!buffer->base)

@@ -14,17 +14,12 @@
 static int alloc_ring(struct ibv_context *context, struct weft_buffer *buffer,
 		      u32 depth, struct weft_ib_queue *queue)
 {
-	int err;
-
 	if (!depth || depth > to_wctx(context)->max_cq_depth)
 		return EINVAL;
 
 	buffer->type = WEFTDV_RES_TYPE_CQ;
-	queue->ring =
-		weft_buffer_add_ring(buffer, depth, sizeof(struct weft_cqe));
-	err = weft_buffer_alloc(buffer, sizeof(struct weft_cq_record));
-	queue->buffer = buffer->desc;
-	return err;
+	return weft_buffer_alloc_queue(buffer, depth, sizeof(struct weft_cqe),
+				       sizeof(struct weft_cq_record), queue);
 }
 
 static void use_ring(struct weft_cq *cq, const struct weft_ib_queue *queue)

@@ -5,18 +5,13 @@
 static int alloc_ring(struct ibv_context *context, struct weft_buffer *buffer,
 		      u32 depth, u32 max_sge, struct weft_ib_queue *queue)
 {
-	int err;
-
 	if (!depth || depth > to_wctx(context)->max_queue_depth ||
 	    max_sge > WEFT_MAX_SGE)
 		return EINVAL;
 
 	buffer->type = WEFTDV_RES_TYPE_SRQ;
-	queue->ring =
-		weft_buffer_add_ring(buffer, depth, weft_recv_size(max_sge));
-	err = weft_buffer_alloc(buffer, sizeof(struct weft_queue_record));
-	queue->buffer = buffer->desc;
-	return err;
+	return weft_buffer_alloc_queue(buffer, depth, weft_recv_size(max_sge),
+				       sizeof(struct weft_queue_record), queue);
 }
 
 static void free_srq(struct weft_srq *srq)

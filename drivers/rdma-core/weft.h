@@ -309,6 +309,9 @@ struct weft_ib_ring weft_buffer_add_ring(struct weft_buffer *buffer, u32 depth,
 					 u32 entry_size);
 int weft_buffer_alloc_plain(struct weft_buffer *buffer, size_t size);
 int weft_buffer_alloc(struct weft_buffer *buffer, size_t record_size);
+int weft_buffer_alloc_queue(struct weft_buffer *buffer, u32 depth,
+			    u32 entry_size, size_t record_size,
+			    struct weft_ib_queue *queue);
 void weft_buffer_free(struct weft_buffer *buffer);
 void weft_buffer_swap(struct weft_buffer *a, struct weft_buffer *b);
 

@@ -6,6 +6,7 @@
 
 #include "cli/cli.h"
 #include "cli/survey.h"
+#include "cli/words.h"
 #include "fabric/topology/rate.h"
 #include "host/port_names.h"
 #include "host/to_json.h"
@@ -22,7 +23,7 @@ enum order {
 	NR_ORDERS
 };
 
-static const char *const order_names[] = { "traffic", "waits", "errors" };
+static const char *const order_names[] = { "traffic", "waits", "errors", NULL };
 
 static const struct column {
 	const char *heading; /* or NULL, for JSON only */
@@ -232,18 +233,11 @@ static void print_table(const struct top *top, u32 count)
 		print_row(&top->survey, top->rows[i].port, width);
 }
 
-static enum order read_order(const char *name)
-{
-	for (int order = 0; order < NR_ORDERS; order++)
-		if (!name || !strcmp(name, order_names[order]))
-			return order;
-	cli_misuse("--sort takes traffic, waits or errors, not '%s'", name);
-}
-
 static int top_run(const struct cli_args *args)
 {
+	const char *sort = cli_value(args, "sort") ?: order_names[BY_TRAFFIC];
 	struct top top = {
-		.order = read_order(cli_value(args, "sort")),
+		.order = cli_parse_word("--sort", sort, order_names),
 		.limit = cli_number(args, "limit", 1, U32_MAX, 0),
 		.json = cli_flag(args, "json"),
 		.screen = !cli_flag(args, "json") && isatty(STDOUT_FILENO),

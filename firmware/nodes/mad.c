@@ -202,8 +202,7 @@ static void read_envelope(const struct net_port *end, const struct packet *pkt,
 	*envelope = (struct node_envelope){
 		.peer = {
 			.gid = path.dgid,
-			.qp = be32_to_cpu(packet_deth(pkt)->src_qp) &
-			      IBA_24_BITS,
+			.qp = iba_deth_src_qp(packet_deth(pkt)),
 			.qkey = IBA_QKEY_GSI,
 			.lid = path.dlid,
 			.pkey = pkey,

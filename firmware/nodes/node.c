@@ -49,7 +49,7 @@ static void describe_violation(const struct packet *pkt, bool qkey,
 	violation->dlid = packet_dlid(pkt);
 	violation->sl = packet_sl(pkt);
 	if (deth)
-		violation->src_qp = be32_to_cpu(deth->src_qp) & IBA_24_BITS;
+		violation->src_qp = iba_deth_src_qp(deth);
 	if (deth && qkey)
 		violation->key = be32_to_cpu(deth->qkey);
 	if (packet_has_grh(pkt)) {

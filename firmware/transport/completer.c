@@ -4,8 +4,6 @@
 #include "transport/completer.h"
 #include "transport/eec.h"
 
-#define RNR_RETRY_FOREVER 7
-
 static const u32 rnr_delays_us[IBA_SYNDROME_VALUE + 1] = {
 	655360, 10,    20,    30,     40,     60,     80,     120,
 	160,	240,   320,   480,    640,    960,    1280,   1920,
@@ -212,7 +210,7 @@ static void receiver_not_ready(struct tp_conn *conn, u8 code)
 	}
 
 	tp_count(conn, WEFT_STAT_RNR_NAKS);
-	if (conn->attr.rnr_retry != RNR_RETRY_FOREVER &&
+	if (conn->attr.rnr_retry != IBA_RNR_RETRY_FOREVER &&
 	    sq->rnr_retries++ >= conn->attr.rnr_retry) {
 		tp_count(conn, WEFT_STAT_RNR_RETRIES_EXCEEDED);
 		tp_qp_fail_send(qp, WEFT_WC_RNR_RETRY_EXC_ERR);

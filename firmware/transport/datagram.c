@@ -134,7 +134,7 @@ static void complete(struct tp_recv *recv, const struct tp_port *port,
 	struct weft_cqe cqe = {
 		.opcode = WEFT_OP_RECV,
 		.byte_len = cpu_to_le32(sizeof(pkt->grh) + pkt->payload_len),
-		.src_qp = cpu_to_le32(be32_to_cpu(deth->src_qp) & IBA_24_BITS),
+		.src_qp = cpu_to_le32(iba_deth_src_qp(deth)),
 		.slid = cpu_to_le16(packet_slid(pkt)),
 		.pkey_index = cpu_to_le16(pkey_index),
 		.sl = packet_sl(pkt),

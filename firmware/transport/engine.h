@@ -31,6 +31,9 @@
 #define TP_MAX_MCAST_QPS 256
 #define TP_MCAST_BUCKETS 256
 
+/* 4.096 us * 2^15 is 134 ms: a process can be kept from running that long. */
+#define TP_ACK_DELAY 15
+
 /* How many packets a queue may send before the others have their turn. */
 #define TP_TURN_PACKETS 32
 

@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
 #include "transport/datagram.h"
 #include "transport/mcast.h"
 
@@ -22,10 +23,8 @@ struct member {
 
 static struct list *bucket(struct tp_engine *engine, const u8 *gid)
 {
-	u32 hash = 0;
+	u64 hash = hash_add(HASH_START, gid, sizeof(union iba_gid));
 
-	for (size_t i = 0; i < sizeof(union iba_gid); i++)
-		hash = hash * 31 + gid[i];
 	return &engine->mcast[hash % TP_MCAST_BUCKETS];
 }
 
@@ -135,7 +134,7 @@ void tp_mcast_detach_all(struct tp_qp *qp)
 static bool wants(const struct tp_qp *qp, const struct tp_port *port,
 		  const struct packet *pkt)
 {
-	u32 src_qp = be32_to_cpu(packet_deth(pkt)->src_qp) & IBA_24_BITS;
+	u32 src_qp = iba_deth_src_qp(packet_deth(pkt));
 	bool is_own = src_qp == qp->conn.number &&
 		      (packet_slid(pkt) & ~port->net->path_mask) ==
 			      port->net->lid;

@@ -245,7 +245,7 @@ void tp_responder_receive(struct tp_conn *conn, const struct packet *pkt,
 		const struct iba_deth *deth = packet_deth(pkt);
 
 		request.eth = (const u8 *)(deth + 1);
-		request.peer_qp = be32_to_cpu(deth->src_qp) & IBA_24_BITS;
+		request.peer_qp = iba_deth_src_qp(deth);
 	} else if (conn->service == IBA_XRC) {
 		request.eth += sizeof(__be32);
 	} else if (conn->service == IBA_UC) {

@@ -161,6 +161,7 @@ enum iba_operation {
 #define IBA_SYNDROME_KIND 0x60
 #define IBA_SYNDROME_VALUE 0x1f
 #define IBA_NO_CREDIT_INFO 0x1f
+#define IBA_RNR_RETRY_FOREVER 7
 
 enum iba_syndrome {
 	IBA_ACK = 0x00,
@@ -186,6 +187,11 @@ static inline bool iba_is_response(u8 opcode)
 
 	return operation >= IBA_READ_RESPONSE_FIRST &&
 	       operation <= IBA_ATOMIC_ACKNOWLEDGE;
+}
+
+static inline u32 iba_deth_src_qp(const struct iba_deth *deth)
+{
+	return be32_to_cpu(deth->src_qp) & IBA_24_BITS;
 }
 
 static inline u32 iba_mtu_bytes(u8 mtu)

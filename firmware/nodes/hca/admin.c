@@ -5,9 +5,6 @@
 #include "nodes/hca/port.h"
 #include "transport/ring.h"
 
-/* 4.096 us * 2^15 is 134 ms: a process can be kept from running that long. */
-#define ACK_DELAY 15
-
 static int query_card(const struct hca *hca, struct weft_card_info *out)
 {
 	*out = (struct weft_card_info){
@@ -15,7 +12,7 @@ static int query_card(const struct hca *hca, struct weft_card_info *out)
 		.nr_ports = hca->engine.nr_ports,
 		.nr_eqs = HCA_NR_EQS,
 		.max_rd_atomic = TP_MAX_RD_ATOMIC,
-		.ack_delay = ACK_DELAY,
+		.ack_delay = TP_ACK_DELAY,
 		.log_max_queue_depth = TP_LOG_MAX_QUEUE_DEPTH,
 		.log_max_cq_depth = TP_LOG_MAX_CQ_DEPTH,
 		.context_limit = cpu_to_le32(TP_CONTEXT_LIMIT),

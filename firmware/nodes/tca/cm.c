@@ -4,13 +4,13 @@
 
 #include <stdlib.h>
 
+#include "base/hash.h"
+
 /* Times are exponents for iba_timeout_ns(): 18 is a second. */
 #define RESPONSE_TIME 18
-#define ACK_DELAY 15
 #define MIN_TIMEOUT 14
 #define MAX_TIMEOUT 22
 #define MIN_RNR_TIMER 12 /* 0.64 ms */
-#define RETRY_FOR_EVER 7
 
 struct letter {
 	struct list node;
@@ -120,6 +120,7 @@ static u16 read_path(const struct net_port *end, const struct iba_cm_req *req,
 	const struct iba_cm_path *path = &req->primary;
 	int pkey_index = net_find_pkey(end, be16_to_cpu(req->pkey));
 	int gid_index = net_find_gid(end, &path->remote_gid);
+	u32 flow = FIELD_GET(IBA_CM_PATH_FLOW, be32_to_cpu(path->flow_rate));
 	u16 own_lid = be16_to_cpu(path->remote_lid);
 	u16 dlid = be16_to_cpu(path->local_lid);
 	u8 sl = FIELD_GET(IBA_CM_PATH_SL, path->sl_subnet_local);
@@ -147,7 +148,7 @@ static u16 read_path(const struct net_port *end, const struct iba_cm_req *req,
 			.sgid_index = gid_index,
 			.hop_limit = path->hop_limit,
 			.traffic_class = path->traffic_class,
-			.flow_label = cpu_to_le32(FIELD_GET(IBA_CM_PATH_FLOW, be32_to_cpu(path->flow_rate))),
+			.flow_label = cpu_to_le32(flow),
 		},
 		.pkey_index = cpu_to_le16(pkey_index),
 		.timeout = FIELD_GET(IBA_CM_PATH_ACK_TIMEOUT, path->ack_timeout),
@@ -192,6 +193,12 @@ static u16 read_request(const struct tca_cm *cm, struct letter *letter,
 	return read_path(end, req, &letter->envelope, &attr->path);
 }
 
+/* Far from that of the connections before and after it. */
+static u32 first_psn(u32 serial)
+{
+	return hash_add(HASH_START, &serial, sizeof(serial)) & IBA_24_BITS;
+}
+
 static struct peer *new_peer(struct tca_cm *cm, struct letter *letter,
 			     struct weft_qp_attr *attr)
 {
@@ -220,7 +227,7 @@ static struct peer *new_peer(struct tca_cm *cm, struct letter *letter,
 		u32 serial = ++cm->serial;
 
 		peer->ids.local = cpu_to_be32(serial);
-		attr->recv_psn = cpu_to_le32((serial * 0x9e3779b1U) >> 8);
+		attr->recv_psn = cpu_to_le32(first_psn(serial));
 		err = tca_conn_open(
 			&peer->conn, cm->engine,
 			WEFT_FIRST_QP + serial % (TP_QP_LIMIT - WEFT_FIRST_QP),
@@ -264,9 +271,11 @@ static u16 connect_peer(struct tca_cm *cm, struct letter *letter,
 	rep->psn = cpu_to_be32(
 		FIELD_PREP(IBA_CM_NUMBER, le32_to_cpu(attr.recv_psn)));
 	rep->initiator_depth = attr.max_rd_atomic;
-	rep->ack_delay_failover = FIELD_PREP(IBA_CM_REP_ACK_DELAY, ACK_DELAY) |
-				  IBA_CM_REP_NO_FAILOVER;
-	rep->rnr_retry = FIELD_PREP(IBA_CM_REP_RNR_RETRY, RETRY_FOR_EVER);
+	rep->ack_delay_failover =
+		FIELD_PREP(IBA_CM_REP_ACK_DELAY, TP_ACK_DELAY) |
+		IBA_CM_REP_NO_FAILOVER;
+	rep->rnr_retry =
+		FIELD_PREP(IBA_CM_REP_RNR_RETRY, IBA_RNR_RETRY_FOREVER);
 	rep->ca_guid = cpu_to_be64(cm->node->agent.guid);
 	send_unanswered(peer);
 	return 0;

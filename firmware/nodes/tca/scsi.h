@@ -33,8 +33,8 @@ struct scsi_disk {
 /* What a command comes to: an answer at once, or work for the store. */
 struct scsi_plan {
 	bool uses_store;
-	struct tca_io
-		io; /* all but @data and @done; @length is an answer's too */
+	/* All but @data and @done. @length is an answer's too. */
+	struct tca_io io;
 	u8 answer[SCSI_MAX_ANSWER];
 };
 

@@ -48,19 +48,6 @@ void weft_qp_dead(struct weft_object *object)
 			   &qp->last_wqe_work);
 }
 
-int weft_recv_needs(struct weft_dev *dev, struct weft_ring_needs *needs,
-		    u32 max_wr, u32 max_sge)
-{
-	*needs = (struct weft_ring_needs){
-		.entries = max_wr,
-		.entry_size = sizeof(struct weft_recv_wqe) +
-			      max_sge * sizeof(struct weft_sge),
-		.max_log_depth = dev->caps.log_max_queue_depth,
-		.max_log_stride = WEFT_MAX_LOG_RECV_STRIDE,
-	};
-	return max_sge > WEFT_MAX_SGE ? -EINVAL : 0;
-}
-
 static int send_needs(struct weft_dev *dev, struct weft_ring_needs *needs,
 		      const struct ib_qp_cap *cap)
 {

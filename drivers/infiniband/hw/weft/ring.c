@@ -18,6 +18,19 @@ static u64 ring_end(const struct weft_ring_layout *ring)
 	return ring->offset + ((u64)weft_ring_depth(ring) << ring->log_stride);
 }
 
+int weft_recv_needs(struct weft_dev *dev, struct weft_ring_needs *needs,
+		    u32 max_wr, u32 max_sge)
+{
+	*needs = (struct weft_ring_needs){
+		.entries = max_wr,
+		.entry_size = sizeof(struct weft_recv_wqe) +
+			      max_sge * sizeof(struct weft_sge),
+		.max_log_depth = dev->caps.log_max_queue_depth,
+		.max_log_stride = WEFT_MAX_LOG_RECV_STRIDE,
+	};
+	return max_sge > WEFT_MAX_SGE ? -EINVAL : 0;
+}
+
 /* Lays a ring out after @end, which moves past it. */
 int weft_ring_plan(struct weft_ring_layout *ring,
 		   const struct weft_ring_needs *needs, u32 *end)

@@ -73,6 +73,8 @@ static inline void *weft_queue_record(const struct weft_queue_mem *mem)
 	return weft_buffer_at(&mem->buffer, mem->record);
 }
 
+int weft_recv_needs(struct weft_dev *dev, struct weft_ring_needs *needs,
+		    u32 max_wr, u32 max_sge);
 int weft_ring_plan(struct weft_ring_layout *ring,
 		   const struct weft_ring_needs *needs, u32 *end);
 int weft_ring_accept(struct weft_ring_layout *ring,

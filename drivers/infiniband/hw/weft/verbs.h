@@ -211,8 +211,6 @@ bool weft_srq_complete(struct weft_srq *srq, u32 tag, struct ib_wc *wc);
 
 /* qp.c */
 extern const struct ib_device_ops weft_qp_ops;
-int weft_recv_needs(struct weft_dev *dev, struct weft_ring_needs *needs,
-		    u32 max_wr, u32 max_sge);
 void weft_qp_capacity(const struct weft_qp *qp, struct ib_qp_cap *cap);
 void weft_qp_forget(struct weft_qp *qp);
 void weft_qp_event(struct weft_dev *dev, u32 number, enum ib_event_type type);
