@@ -16,9 +16,10 @@
 #include <iba/types.h>
 
 #define QUOTE(word) #word
-#define UNKNOWN_RELEASE(number)                                                              \
-	"The Weft provider knows the private ABI of rdma-core 36 to 65, and this is " QUOTE( \
-		number)
+#define UNKNOWN_RELEASE(number)                                           \
+	"The Weft provider knows the private ABI of rdma-core 36 to 65, " \
+	"and this is " QUOTE(number)
+
 static_assert(RDMA_CORE_VERSION >= 36 && RDMA_CORE_VERSION <= 65,
 	      UNKNOWN_RELEASE(RDMA_CORE_VERSION));
 

@@ -56,6 +56,11 @@ bool span_contains(struct span span, const char *text)
 	return memmem(span.pos, span_len(span), text, strlen(text));
 }
 
+const char *span_find(struct span span, const char *text)
+{
+	return memmem(span.pos, span_len(span), text, strlen(text)) ?: span.end;
+}
+
 bool scan_line(struct span *text, struct span *line)
 {
 	const char *p = text->pos;

@@ -29,6 +29,8 @@ static inline size_t span_len(struct span span)
 /* Ignores case. */
 bool span_is(struct span span, const char *word);
 bool span_contains(struct span span, const char *text);
+/* Where @text first starts in @span, or else the span's end. */
+const char *span_find(struct span span, const char *text);
 
 /* Takes a line that ends in LF, CR LF, CR or with the text. */
 bool scan_line(struct span *text, struct span *line);

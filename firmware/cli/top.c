@@ -259,9 +259,10 @@ static int top_run(const struct cli_args *args)
 	while (!status && left-- && !ferror(stdout)) {
 		u32 count;
 
-		status =
-			survey_next(&top.survey, fd, args->operands[0], interval) ?:
-				sort_rows(&top);
+		status = survey_next(&top.survey, fd, args->operands[0],
+				     interval);
+		if (!status)
+			status = sort_rows(&top);
 		if (status)
 			break;
 		count = min(top.nr_rows, top.limit ?: U32_MAX);

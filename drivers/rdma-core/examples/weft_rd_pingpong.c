@@ -396,11 +396,12 @@ static int try_address(const struct addrinfo *at)
 
 static int meet_peer(void)
 {
-	struct addrinfo *list,
-		hints = { .ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM };
-	int fd = -1,
-	    error = getaddrinfo(opt.server, opt.service, &hints, &list);
+	struct addrinfo hints = { .ai_flags = AI_PASSIVE,
+				  .ai_socktype = SOCK_STREAM };
+	struct addrinfo *list;
+	int fd = -1, error;
 
+	error = getaddrinfo(opt.server, opt.service, &hints, &list);
 	if (error)
 		errx(1, "cannot look up %s: %s",
 		     opt.server ? opt.server : opt.service,

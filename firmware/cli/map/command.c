@@ -21,8 +21,10 @@ static int run_graphviz(int input)
 
 	err = posix_spawn_file_actions_init(&actions);
 	if (!err) {
-		err = posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO) ?:
-			      posix_spawnp(&pid, argv[0], &actions, NULL,
+		err = posix_spawn_file_actions_adddup2(&actions, input,
+						       STDIN_FILENO);
+		if (!err)
+			err = posix_spawnp(&pid, argv[0], &actions, NULL,
 					   (char *const *)argv, environ);
 		posix_spawn_file_actions_destroy(&actions);
 	}

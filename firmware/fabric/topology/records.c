@@ -118,9 +118,7 @@ static struct span scan_description(struct span *comment)
 	scan_done(comment);
 	text = *comment;
 	for (size_t i = 0; i < ARRAY_SIZE(ends); i++)
-		text.end =
-			memmem(text.pos, span_len(text), ends[i], strlen(ends[i])) ?:
-				text.end;
+		text.end = span_find(text, ends[i]);
 	comment->pos = text.end;
 	while (span_len(text) && isblank((u8)text.end[-1]))
 		text.end--;
@@ -159,8 +157,7 @@ static int read_header(struct reader *reader, enum topo_kind kind, u64 ports,
 	node->guid = take_guid(reader, kind, ports, id);
 	if (kind == TOPO_SWITCH) {
 		node->enhanced_port0 = span_contains(line, "enhanced");
-		line.pos = memmem(line.pos, span_len(line), "lid", 3) ?:
-									line.end;
+		line.pos = span_find(line, "lid");
 		read_lid(&line, &node->ports[0]);
 	}
 	reader->has_records = true;
@@ -199,8 +196,9 @@ static int read_option(struct reader *reader, struct span token,
 	if (!scan_number(&value, 10, &mask) || !scan_done(&value))
 		return reader_fail(reader, "expected a number in \"%.*s\"",
 				   SPAN_ARG(token));
-	return reader_rate_mask(reader, (char)letter, mask, letter == 'e' ? extended : rate) ?:
-		       1;
+	if (letter == 'e')
+		rate = extended;
+	return reader_rate_mask(reader, (char)letter, mask, rate) ?: 1;
 }
 
 /* ibsim takes options from anywhere on the line, the comment too. */

@@ -18,10 +18,9 @@ static inline int weft_udata_end(struct ib_udata *udata, size_t size)
 static inline int weft_udata_read(struct ib_udata *udata, void *req,
 				  size_t size)
 {
-	if (udata->inlen < size)
-		return -EINVAL;
-	return weft_udata_end(udata, size) ?:
-					     ib_copy_from_udata(req, udata, size);
+	int err = udata->inlen < size ? -EINVAL : weft_udata_end(udata, size);
+
+	return err ?: ib_copy_from_udata(req, udata, size);
 }
 
 static inline int weft_udata_write(struct ib_udata *udata, void *resp,
