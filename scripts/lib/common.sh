@@ -59,17 +59,21 @@ step()
 # provide DIR WHAT FUNCTION ARG...: fills DIR, once, even if several ask.
 provide()
 {
-	local dir=$1 what=$2 fill=$3
+	local dir=$1 what=$2 fill=$3 lock
 	shift 3
 
 	mkdir -p "${dir%/*}"
-	exec 9>"$dir.lock"
-	flock -n 9 || { say "waiting for another run that is $what"; flock 9; }
+	# On no fixed descriptor, which the caller may have been handed.
+	exec {lock}>"$dir.lock"
+	if ! flock -n "$lock"; then
+		say "waiting for another run that is $what"
+		flock "$lock"
+	fi
 	if [ ! -e "$dir/.complete" ]; then
 		rm -rf "$dir"
 		mkdir "$dir"
 		step "$what" "$fill" "$dir" "$@"
 		touch "$dir/.complete"
 	fi
-	exec 9>&-
+	exec {lock}>&-
 }
