@@ -3,18 +3,14 @@
 #include "host/disk_file.h"
 
 #include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "host/thread.h"
 #include "nodes/tca/tca.h"
-
-/* Small, because the process locks its memory. */
-#define STACK_SIZE (256UL * 1024)
 
 struct disk_file {
 	struct tca_store store;
@@ -192,28 +188,16 @@ static const char *open_file(struct disk_file *disk, const char *path)
 	return NULL;
 }
 
-/* Signals are the loop's, and a limit on file size is to fail a write. */
+/* With SIGXFSZ blocked there, a limit on file size only fails a write. */
 static int start_thread(struct disk_file *disk)
 {
-	pthread_attr_t attr;
-	sigset_t all;
 	int err;
 
 	disk->done_watch.fd = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC);
 	if (disk->done_watch.fd < 0)
 		return -errno;
 	err = loop_add(disk->loop, &disk->done_watch, EPOLLIN);
-	if (err)
-		return err;
-
-	sigfillset(&all);
-	pthread_attr_init(&attr);
-	pthread_attr_setstacksize(&attr, STACK_SIZE);
-	err = pthread_attr_setsigmask_np(&attr, &all);
-	if (!err)
-		err = pthread_create(&disk->thread, &attr, work, disk);
-	pthread_attr_destroy(&attr);
-	return -err;
+	return err ?: thread_start(&disk->thread, work, disk);
 }
 
 struct tca_store *disk_file_open(struct loop *loop, const char *path,

@@ -4,10 +4,11 @@
 
 #include <arpa/inet.h>
 #include <netdb.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "host/thread.h"
 
 /* It belongs to its thread, which shares nothing with the loop. */
 struct job {
@@ -78,11 +79,11 @@ int lookup_start(const struct topo_address *address, unsigned int turn)
 		return -ENOMEM;
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC,
 		       0, ends)) {
-		err = errno;
+		err = -errno;
 		goto free_job;
 	}
 	*job = (struct job){ *address, turn, ends[1] };
-	err = pthread_create(&thread, NULL, run_job, job);
+	err = thread_start(&thread, run_job, job);
 	if (err)
 		goto close_ends;
 	pthread_detach(thread);
@@ -93,7 +94,7 @@ close_ends:
 	close(ends[1]);
 free_job:
 	free(job);
-	return -err;
+	return err;
 }
 
 bool inet_is_loopback(const union inet_address *address)
