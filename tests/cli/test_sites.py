@@ -278,7 +278,8 @@ def test_the_manuals_example(tmp_path):
     assert Subnet(follow(tmp_path, steps)).size == SIZE
 
 
-def test_the_manuals_two_machines(namespaces, start_sim, tmp_path, monkeypatch):
+def test_the_manuals_two_machines(namespaces, start_sim, tmp_path,
+                                  monkeypatch):
     monkeypatch.chdir(tmp_path)
     hosts = tmp_path / "hosts"
     hosts.write_text(f"{Lan.address(0)} alpha\n{Lan.address(1)} beta\n")

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
-"""The manual's examples that start guests of their own, as they are printed."""
+"""The manual's examples that start guests of their own, as printed."""
 
 import json
 import re
@@ -33,7 +33,8 @@ def test_the_readme():
 
     output = in_guest(steps + "ibstat weft_1")
 
-    assert re.findall(r"\tState: (\w+)", output) == ["Active", "Active", "Down"]
+    states = re.findall(r"\tState: (\w+)", output)
+    assert states == ["Active", "Active", "Down"]
     assert re.search(r"^ 65536 +5000 ", output, re.M)
 
 

@@ -9,7 +9,7 @@ MPIRUN = ("mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to",
           "none")
 
 _SETTINGS = {"pml": "ucx", "pml_ucx_tls": "any", "pml_ucx_devices": "any",
-             "btl": "self", "osc": "pt2pt", "coll": "basic,tuned,libnbc",
+             "btl": "self", "osc": "sm", "coll": "basic,tuned,libnbc",
              "mpi_yield_when_idle": "1"}
 ENVIRONMENT = {"UCX_TLS": UCX_TRANSPORTS,
                **{f"OMPI_MCA_{name}": v for name, v in _SETTINGS.items()}}

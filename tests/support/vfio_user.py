@@ -109,7 +109,7 @@ class Guest(Client):
         self.ram_fd = os.memfd_create("ram")
         os.ftruncate(self.ram_fd, RAM_SIZE)
         self.ram = mmap.mmap(self.ram_fd, RAM_SIZE)
-        self.vector = os.eventfd(0)  # type: ignore[attr-defined]
+        self.vector = getattr(os, "eventfd")(0)  # not in older stubs
         self._posted = 0
         self.greet()
         self.map(RAM_ADDR, RAM_SIZE, [self.ram_fd])

@@ -8,7 +8,7 @@ import pytest
 from support import ipoib, mpi
 from support.mpi import UCX_TRANSPORTS
 from support.port import Traffic
-from support.process import run
+from support.process import attempt, run
 
 MIB = 1 << 20
 UCX_PORT = 13337
@@ -23,21 +23,29 @@ def test_ucx_finds_both_verbs_transports(fabric):
         assert {("rc_verbs", str(port)), ("ud_verbs", str(port))} <= set(found)
 
 
+@pytest.fixture(scope="module")
+def ucx_perftest():
+    """Built with MPI, it takes itself for a rank unless it is told not to."""
+    usage = attempt("ucx_perftest", "-h")
+    no_mpi = ("-P", 0) if "MPI mode" in usage.stdout + usage.stderr else ()
+    return "ucx_perftest", *no_mpi, "-p", UCX_PORT
+
+
 @pytest.mark.parametrize("test, transports", [
     ("tag_bw", UCX_TRANSPORTS),
     ("tag_bw", "ud_verbs"),
     ("ucp_put_bw", UCX_TRANSPORTS),
     ("ucp_get", UCX_TRANSPORTS),
 ])
-def test_ucx_perftest(fabric, spawn, test, transports):
+def test_ucx_perftest(fabric, spawn, ucx_perftest, test, transports):
     traffic = Traffic(fabric.hosts[0])
     at_server, at_client = ({"UCX_TLS": transports, "UCX_NET_DEVICES": str(p)}
                             for p in fabric.hosts)
 
-    server = spawn("ucx_perftest", "-p", UCX_PORT, env=at_server)
+    server = spawn(*ucx_perftest, env=at_server)
     server.wait_listening(UCX_PORT)
-    output = spawn("ucx_perftest", "127.0.0.1", "-p", UCX_PORT, "-t", test,
-                   "-s", 65536, "-n", 64, "-w", 1, env=at_client).finish()
+    output = spawn(*ucx_perftest, "127.0.0.1", "-t", test, "-s", 65536, "-n",
+                   64, "-w", 1, env=at_client).finish()
 
     assert re.search(r"Final:\s+64 ", output)
     assert "ERROR" not in output + server.finish()
@@ -68,11 +76,11 @@ def test_libfabric_pingpong(fabric, spawn, endpoint, size):
 def test_mpi_allreduce(start_fabric, spawn, ranks):
     fabric = start_fabric(f"star:{ranks}", attach=ranks)
     traffic = [Traffic(port) for port in fabric.hosts]
-    one_rank_a_card = " : ".join(
-        f"-n 1 -x UCX_NET_DEVICES={port} {mpi.ALLREDUCE}"
-        for port in fabric.hosts)
+    # Open MPI 5.0.7 crashes on a command line with several programs.
+    own_card = 'shift $OMPI_COMM_WORLD_RANK; UCX_NET_DEVICES=$1 exec "$0"'
 
-    output = spawn(*mpi.MPIRUN, *one_rank_a_card.split(),
+    output = spawn(*mpi.MPIRUN, "-n", ranks, "sh", "-c", own_card,
+                   mpi.ALLREDUCE, *fabric.hosts,
                    env=mpi.ENVIRONMENT).finish(240)
 
     assert output.count(f"of {ranks} has the right sums") == ranks

@@ -53,7 +53,8 @@ def test_pyverbs(fabric, tmp_path):
         ipoib.ip(f"address add {ipoib.ADDRESSES[0]}/24 dev {name}",
                  f"link set {name} up")
         ipoib.wait_carrier(name)
-        run(sys.executable, TOP / "tests/support/pyverbs_suite.py",
+        run(sys.executable, "-X", "faulthandler",
+            TOP / "tests/support/pyverbs_suite.py",
             fabric.hosts[0].device, report, timeout=400)
 
     outcomes = json.loads(report.read_text())
