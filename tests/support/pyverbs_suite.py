@@ -4,6 +4,7 @@ Runs rdma-core's pyverbs suite on a device, and writes each test's outcome to
 a JSON file. Usage: pyverbs_suite.py DEVICE FILE
 """
 
+import gc
 import gzip
 import importlib
 import json
@@ -42,7 +43,11 @@ def main(device: str, report: str) -> None:
         suite = unittest.defaultTestLoader.loadTestsFromModule(
             importlib.import_module("tests"))
         outcomes = Outcomes()
+        # Collecting a cycle, pyverbs may close a context before the objects
+        # in it, and then uses the freed context.
+        gc.disable()
         suite.run(outcomes)
+        gc.freeze()
 
     Path(report).write_text(json.dumps({
         "passed": outcomes.passed,

@@ -48,7 +48,7 @@ def test_ucx_perftest(fabric, spawn, ucx_perftest, test, transports):
                    64, "-w", 1, env=at_client).finish()
 
     assert re.search(r"Final:\s+64 ", output)
-    assert "ERROR" not in output + server.finish()
+    assert re.findall(".*ERROR.*", output + server.finish()) == []
     assert traffic.sent + traffic.received > 64 * 65536
 
 
