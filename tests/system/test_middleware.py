@@ -39,8 +39,9 @@ def ucx_perftest():
 ])
 def test_ucx_perftest(fabric, spawn, ucx_perftest, test, transports):
     traffic = Traffic(fabric.hosts[0])
-    at_server, at_client = ({"UCX_TLS": transports, "UCX_NET_DEVICES": str(p)}
-                            for p in fabric.hosts)
+    # UCX 1.18 has its default, the strong fence, only for mlx5.
+    at_server, at_client = ({"UCX_TLS": transports, "UCX_NET_DEVICES": str(p),
+                             "UCX_FENCE_MODE": "weak"} for p in fabric.hosts)
 
     server = spawn(*ucx_perftest, env=at_server)
     server.wait_listening(UCX_PORT)
