@@ -42,7 +42,8 @@ def test_no_test_has_leaked(no_fabric):
     kernel.load_modules()
     kernel.unload_modules()
 
-    assert kernel.leaks() == ""
+    leaks = kernel.leaks()
+    assert not leaks, leaks
     assert Path("/sys/kernel/debug/dma-api/error_count").read_text() == "0\n"
     mapped = Path("/sys/kernel/debug/dma-api/dump").read_text()
     assert "weft" not in mapped
