@@ -58,7 +58,8 @@ def guests(tmp_path, monkeypatch):
 def join_ip(number):
     return f"""
         hostname guest{number}
-        echo {ADDRESSES[number]} guest{number} >>/etc/hosts
+        echo {ADDRESSES[0]} guest0 >>/etc/hosts
+        echo {ADDRESSES[1]} guest1 >>/etc/hosts
         modprobe ib_ipoib
         ip address add {ADDRESSES[number]}/24 dev ib0
         ip link set ib0 up
@@ -85,7 +86,7 @@ def check_mpi(a, b, folder):
 
     output = a.run(f"""
         env {environment} {shlex.join(mpi.MPIRUN)} -x UCX_TLS \\
-            --mca plm_rsh_agent {folder}/rsh --host {",".join(ADDRESSES)} \\
+            --mca plm_rsh_agent {folder}/rsh --host guest0,guest1 \\
             {mpi.ALLREDUCE}
     """)
 
