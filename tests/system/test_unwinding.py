@@ -21,6 +21,9 @@ pytestmark = [pytest.mark.debug,
               pytest.mark.fabric("star:2", attach=1, sm=False)]
 # A probe's allocations are mostly the RDMA core's; this is for all of them.
 THOROUGH = "WEFT_ROUNDS" in os.environ
+# If opening a device fails, the RDMA core of 6.12.117 leaks the caller's task.
+RELEASE = tuple(map(int, re.findall(r"\d+", os.uname().release)[:3]))
+OPENING = ("contexts",) if RELEASE >= (6, 12, 122) else ()
 FAULTS = Path("/sys/kernel/debug")
 # A failure in radix_tree_node would switch DMA debugging off.
 CACHES = "kmalloc-*", "iommu_iova"
@@ -87,7 +90,7 @@ def test_each_verb(fabric, kernel_log, record):
     before = run("rdma", "resource", "show")
     refusals = {}
     with failing(allocations=True):
-        for name in ("contexts", "memory", "queues", "queue_pairs", "xrc",
+        for name in (*OPENING, "memory", "queues", "queue_pairs", "xrc",
                      "reliable_datagram"):
             output = run(*scenario("failing_verbs", name, fabric))
             refusals[name] = int(re.search(r"(\d+) refusals", output)[1])
