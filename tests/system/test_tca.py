@@ -174,9 +174,9 @@ class Initiator:
 
 
 def restarts():
-    for restart in range(20):
+    for restart in range(int(os.environ.get("WEFT_ROUNDS", 7))):
         # opensm drops a port's trap 144 after ten with no gap of 5 seconds.
-        if restart in (7, 14):
+        if restart and restart % 7 == 0:
             time.sleep(6)
         yield restart
 

@@ -68,7 +68,8 @@ suite_soak()
 	local seconds=${WEFT_SECONDS:-1800}
 
 	WEFT_SECONDS=$seconds in_guest stock $((seconds + 400)) \
-		tests/system/test_soak.py
+		tests/system/test_soak.py &&
+		WEFT_ROUNDS=20 in_guest stock 900 tests/system/test_tca.py -k srp_daemon
 }
 
 suite_vm()
