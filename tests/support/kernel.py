@@ -32,6 +32,8 @@ _HARMLESS = (
     r"^sched: RT throttling activated",  # 6.1, once, of a busy --spin 0
     # ipoib_rx_poll() polls on after it has scheduled itself, on any busy card.
     r"^ib\w+: Budget exhausted after napi rescheduled",
+    # IPoIB had a packet waiting for the SA when its interface was set down.
+    r"^ib\S+: \w+: ?dev_queue_xmit failed to re-queue packet, ret:2$",
     r"^roce speed is unknown",  # rxe on a dummy network device
 )
 _KMEMLEAK = Path("/sys/kernel/debug/kmemleak")
