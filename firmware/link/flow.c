@@ -128,6 +128,13 @@ static u16 direct_vls(const struct link_port *port)
 	return data | BIT(IBA_VL_MANAGEMENT);
 }
 
+static void set_direct(struct link_port *port, u16 vls)
+{
+	if (port->direct & ~vls)
+		link_forget_ways(port);
+	port->direct = vls;
+}
+
 static void take_settings(struct link_flow *flow)
 {
 	const struct link_port *port = flow->port;
@@ -140,7 +147,7 @@ static void take_settings(struct link_flow *flow)
 
 void flow_changed(struct link_port *port)
 {
-	port->direct = direct_vls(port);
+	set_direct(port, direct_vls(port));
 	if (port->flow)
 		take_settings(port->flow);
 	if (port->flow && port->flow->queued)
@@ -502,7 +509,7 @@ static void flow_run(struct link_flow *flow)
 		discard_old(flow, vl);
 	if (review(flow))
 		send_soon(flow);
-	flow->port->direct = direct_vls(flow->port);
+	set_direct(flow->port, direct_vls(flow->port));
 	offer_room(flow);
 }
 
@@ -599,7 +606,7 @@ int flow_charge(struct packet_buf *buf, struct link_port *port, u8 vl)
 	buf->charged_vl = vl;
 	add_held(port, vl, flow_blocks(&buf->pkt));
 	if (port->peer && port->peer->direct)
-		port->peer->direct = direct_vls(port->peer);
+		set_direct(port->peer, direct_vls(port->peer));
 	return 0;
 }
 
@@ -655,7 +662,7 @@ static void enqueue(struct link_flow *flow, u8 vl, struct packet_buf *buf)
 	}
 
 	flow->queued |= BIT(vl);
-	port->direct &= ~BIT(vl);
+	set_direct(port, port->direct & ~BIT(vl));
 	lane->head_since = now_at(port);
 	age_at(flow, min(buf->deadline, hoq_end(port, lane)));
 	if (review(flow))

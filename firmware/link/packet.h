@@ -24,17 +24,9 @@ struct packet_frag {
 	size_t len;
 };
 
-/*
- * Packets that differ from their lead only in PSN and payload. If the lead
- * reaches its QP by calls alone, they would too. So the QP takes their payloads
- * at once, and each link counts them as the calls return.
- */
-struct packet_run {
-	u32 offered;
-	u32 taken;
-};
-
-#define PACKET_LEADS 0x80 /* in @unusual, until it meets a check or a queue */
+/* Bits of @unusual */
+#define PACKET_SCOUTS 0x40 /* until it meets a check or a queue */
+#define PACKET_LEADS 0x80
 
 /* What each hop reads comes first, to take few cache lines. */
 struct packet {
@@ -45,7 +37,7 @@ struct packet {
 	u8 hops; /* switches and routers crossed */
 	u8 in_vl; /* the VL on which it entered the node that sends it */
 	u8 in_port; /* at a switch's port 0: where it entered the switch */
-	u8 unusual; /* not 0 if it is multicast, not on SL 0, or a lead */
+	u8 unusual; /* not 0 if it is multicast, not on SL 0, or has a bit */
 	u16 words; /* the LRH's PktLen */
 
 	/* Filled in by the transport layer, but for the BTH's pad count. */
@@ -57,7 +49,10 @@ struct packet {
 	const struct packet_frag *frags;
 	const struct bus_memory *source; /* where they lie; NULL if ours */
 
-	struct packet_run *run; /* if it is a lead */
+	union {
+		struct link_way *way; /* that a scout is to note */
+		struct tp_run *run; /* that it leads: see transport/run.h */
+	};
 	struct iba_grh grh; /* if packet_has_grh() */
 };
 

@@ -36,6 +36,8 @@ struct link_env {
 	bool instant_smps; /* but not an SMP */
 	double pace; /* and that time is divided by this, unless it is 0 */
 	bool always_crc;
+	bool no_ways; /* for tests, which compare with the long way */
+	u64 epoch; /* see link_forget_ways() */
 	u32 sanitize; /* for the cards: see transport/whim.h */
 	bool quiet; /* being built or taken apart: a link's change is no news */
 	u32 last_flood;
@@ -153,9 +155,16 @@ void link_limit_cable(struct link_port *port, u8 width, u16 speed);
 void link_take_down(struct link_port *port);
 void link_train(struct link_port *port);
 
-/* For a layer above that changes the port's addresses. */
+/* For any layer, when a packet may no longer fare as an earlier one did. */
+static inline void link_forget_ways(struct link_port *port)
+{
+	port->env->epoch++;
+}
+
+/* For a layer above that changes the port's addresses or tables. */
 static inline void link_touch(struct link_port *port)
 {
+	link_forget_ways(port);
 	if (port->env->watch)
 		port->env->watch(port);
 }

@@ -10,27 +10,21 @@
 #include "link/counters.h"
 #include "link/crc.h"
 #include "link/flow.h"
-
-static void count_plain(struct link_port *port, struct link_port *peer,
-			u64 words, u64 packets)
-{
-	port->vl0.xmit_words += words * packets;
-	port->vl0.xmit_packets += packets;
-	peer->vl0.rcv_words += words * packets;
-	peer->vl0.rcv_packets += packets;
-}
+#include "link/way.h"
 
 static noinline void cross_unusually(struct link_port *port, struct packet *pkt)
 {
 	struct link_port *peer = port->peer;
 
-	if (pkt->unusual == PACKET_LEADS && !pkt->lrh.vl_lver) {
-		count_plain(port, peer, pkt->words, 1);
+	if (pkt->unusual == PACKET_SCOUTS && !pkt->lrh.vl_lver &&
+	    pkt->way->nr_links < LINK_WAY_LINKS) {
+		pkt->way->links[pkt->way->nr_links++] = port;
+		pkt->way->mtu = min(pkt->way->mtu, port->mtu);
+		link_count_plain(port, pkt->words, 1);
 		peer->receive(peer, pkt);
-		count_plain(port, peer, pkt->words, pkt->run->taken);
 		return;
 	}
-	pkt->unusual &= ~PACKET_LEADS;
+	pkt->unusual &= ~PACKET_SCOUTS;
 	link_count_sent(port, pkt);
 	link_count_received(peer, pkt);
 	peer->receive(peer, pkt);
@@ -44,7 +38,7 @@ void link_cross(struct link_port *port, struct packet *pkt)
 		cross_unusually(port, pkt);
 		return;
 	}
-	count_plain(port, peer, pkt->words, 1);
+	link_count_plain(port, pkt->words, 1);
 	peer->receive(peer, pkt);
 }
 
@@ -161,7 +155,7 @@ noinline void link_send_slowly(struct link_port *port, struct packet *pkt,
 {
 	bool data = vl != IBA_VL_MANAGEMENT;
 
-	pkt->unusual &= ~PACKET_LEADS;
+	pkt->unusual &= ~PACKET_SCOUTS;
 	pkt->in_vl = packet_vl(pkt);
 	packet_set_vl(pkt, vl);
 	if (port->status.state < (data ? IBA_PORT_ACTIVE : IBA_PORT_INIT))

@@ -29,6 +29,7 @@ void net_reset(struct net_port *port)
 	memset(port->guids + 1, 0, sizeof(port->guids) - sizeof(__be64));
 	memset(port->pkeys, 0, sizeof(port->pkeys));
 	port->pkeys[0] = cpu_to_be16(IBA_PKEY_DEFAULT);
+	link_forget_ways(port->link);
 }
 
 void net_configure(struct net_port *port, const struct iba_port_config *config)
@@ -195,11 +196,10 @@ void net_send(struct net_port *port, const struct net_path *path,
 	send_with(port, path, pkt, 0);
 }
 
-void net_send_lead(struct net_port *port, const struct net_path *path,
-		   struct packet *pkt, struct packet_run *run)
+void net_send_scout(struct net_port *port, const struct net_path *path,
+		    struct packet *pkt)
 {
-	pkt->run = run;
-	send_with(port, path, pkt, PACKET_LEADS);
+	send_with(port, path, pkt, pkt->way ? PACKET_SCOUTS : 0);
 }
 
 void net_build_smp(const struct net_port *port, const struct net_path *path,

@@ -76,9 +76,9 @@ static inline bool net_can_send(const struct net_port *port, u8 sl)
  */
 void net_send(struct net_port *port, const struct net_path *path,
 	      struct packet *pkt);
-/* The same for the lead of @run, of which nothing has been taken. */
-void net_send_lead(struct net_port *port, const struct net_path *path,
-		   struct packet *pkt, struct packet_run *run);
+/* The same, and the links that it crosses are added to pkt->way, if any. */
+void net_send_scout(struct net_port *port, const struct net_path *path,
+		    struct packet *pkt);
 
 /* The same on VL15, with no GRH. A permissive DLID brings a permissive SLID. */
 void net_send_smp(struct net_port *port, const struct net_path *path,

@@ -73,6 +73,7 @@ void switch_configure(struct net_switch *sw,
 		      const struct iba_switch_config *config)
 {
 	sw->config = *config;
+	link_forget_ways(sw->links);
 	update_linear_limit(sw);
 }
 
@@ -189,6 +190,7 @@ int switch_write_table(struct net_switch *sw, enum iba_table table, u8 port,
 	if (!block_exists(sw, table, port, block))
 		return -EINVAL;
 
+	link_forget_ways(sw->links);
 	if (table == IBA_TABLE_LINEAR)
 		err = write_linear(sw, block * IBA_LIDS_PER_BLOCK, data);
 	else if (table == IBA_TABLE_MULTICAST)

@@ -143,6 +143,7 @@ static int write_end_table(struct net_port *end, enum iba_table table,
 	if (table == IBA_TABLE_SL_TO_VL) {
 		for (u8 sl = 0; sl < IBA_NR_SLS; sl++)
 			end->sl_to_vl[sl] = sl_to_vl_entry(data, sl);
+		link_forget_ways(end->link);
 		return 0;
 	}
 	if (!to)

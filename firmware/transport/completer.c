@@ -140,8 +140,7 @@ void tp_completer_restart(struct tp_conn *conn, u32 psn)
 	tp_lease_end(&req->lease);
 }
 
-/* All before @end is done: completes the sends that this finishes. */
-static void advance(struct tp_conn *conn, u32 end)
+void tp_completer_advance(struct tp_conn *conn, u32 end)
 {
 	struct tp_requester *req = &conn->req;
 	struct tp_qp *qp = req->qp;
@@ -189,7 +188,7 @@ static bool acknowledge(struct tp_conn *conn, u32 end)
 		}
 	}
 	if (reach != req->unacked)
-		advance(conn, reach);
+		tp_completer_advance(conn, reach);
 	return reach == end;
 }
 
@@ -338,14 +337,16 @@ static void receive_data(struct tp_conn *conn, const struct packet *pkt,
 	if (tp_is_spoiled(conn->engine, conn->port, pkt))
 		tp_lease_end(&req->lease);
 	else if (likely(!status))
-		advance(conn,
+		tp_completer_advance(
+			conn,
 			req->unacked + 1 + tp_run_take(conn, pkt, &req->lease));
 	else
 		tp_qp_fail_send(req->qp, status);
 }
 
-void tp_completer_receive(struct tp_conn *conn, const struct packet *pkt,
-			  const struct tp_operation *op)
+noinline __flatten void tp_completer_receive(struct tp_conn *conn,
+					     const struct packet *pkt,
+					     const struct tp_operation *op)
 {
 	struct tp_requester *req = &conn->req;
 	u32 since = tp_psn_since(tp_packet_psn(pkt), req->unacked);
@@ -354,8 +355,9 @@ void tp_completer_receive(struct tp_conn *conn, const struct packet *pkt,
 	bool is_ack;
 
 	/* An ACK may repeat the last PSN, to bring only credits. */
-	if (since < req->sent_end - req->unacked || since == IBA_24_BITS)
-		tp_credit_take(conn, pkt);
+	if (pkt->eth_len &&
+	    (since < req->sent_end - req->unacked || since == IBA_24_BITS))
+		tp_credit_take(conn, pkt->eth[0], get_unaligned_be32(pkt->eth));
 	if (since >= req->sent_end - req->unacked) {
 		drop_stale(conn, pkt);
 		return;

@@ -23,6 +23,9 @@ static inline u64 tp_completer_waits_since(const struct tp_conn *conn)
 /* The task that sends the connection's requests. */
 struct task *tp_completer_sender(struct tp_conn *conn);
 
+/* All before @end is done: completes the sends that this finishes. */
+void tp_completer_advance(struct tp_conn *conn, u32 end);
+
 void tp_completer_receive(struct tp_conn *conn, const struct packet *pkt,
 			  const struct tp_operation *op);
 

@@ -135,6 +135,7 @@ static void notify(struct tp_conn *conn, const struct packet *pkt)
 	}
 	conn->becn_due = true;
 	conn->slowed = true;
+	tp_conn_changed(conn);
 	if (op->kind <= TP_WRITE && !conn->resp.refusal)
 		tp_reply_acknowledge(conn);
 }
@@ -179,6 +180,7 @@ __cold void tp_congestion_start(struct tp_engine *engine, struct tp_port *port)
 	struct tp_qp *qp;
 
 	port->controlled = true;
+	link_forget_ways(port->net->link);
 	for (u32 n = 0; (qp = table_next(&engine->qps, &n)); n++)
 		qp->conn.slowed |= qp->conn.port == port;
 	for (u32 n = 0; (eec = table_next(&engine->eecs, &n)); n++)

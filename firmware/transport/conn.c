@@ -82,6 +82,8 @@ static void derive(struct tp_conn *conn)
 	conn->slowed = conn->port->controlled || conn->becn_due ||
 		       tp_gap_is_needed(conn->port->net->link,
 					attr->path.av.static_rate);
+	conn->way.env = conn->port->net->link->env;
+	tp_conn_changed(conn);
 }
 
 static void start_afresh(struct tp_conn *conn)
@@ -112,6 +114,7 @@ void tp_conn_reset(struct tp_conn *conn)
 {
 	/* This may send, so nothing must be able to start again after it. */
 	conn->attr.state = WEFT_QPS_RESET;
+	tp_conn_changed(conn);
 	tp_reply_stop(conn);
 	tp_completer_stop(conn);
 	timer_stop(conn->engine->sched, &conn->gap.timer);

@@ -13,6 +13,7 @@
 #include "transport/lease.h"
 #include "transport/opcode.h"
 #include "transport/rq.h"
+#include "transport/way.h"
 
 /* Half of all PSNs: no more may be outstanding. */
 #define TP_PSN_RANGE 0x800000U
@@ -103,6 +104,7 @@ struct tp_conn {
 	struct tp_whim *whim; /* only under --sanitize */
 	struct tp_requester req;
 	struct tp_gap gap;
+	struct tp_way way;
 	struct net_throttle throttle;
 	bool becn_due; /* on the next response */
 	struct tp_responder resp;
@@ -159,27 +161,45 @@ static inline u32 tp_conn_packets(const struct tp_conn *conn, u32 length)
 	return length > conn->mtu ? ((length - 1) >> conn->log_mtu) + 1 : 1;
 }
 
-/* Starts a packet to the other end, as far as its RDETH. */
-static inline void tp_conn_packet(const struct tp_conn *conn,
-				  struct tp_packet *out, u8 operation,
-				  u32 dest_qp, u32 psn)
+/* Starts a packet to the other end, as far as its RDETH. Only RD has @rd_qp. */
+static inline void tp_conn_packet(struct tp_conn *conn, struct tp_packet *out,
+				  u8 operation, u32 rd_qp, u32 psn)
 {
-	tp_packet_init(out, conn->service | operation, tp_conn_pkey(conn),
-		       dest_qp, psn);
-	if (conn->attr.mig_state == WEFT_MIG_MIGRATED)
-		out->pkt.bth.flags = IBA_BTH_MIG_REQ;
-	if (conn->is_eec)
+	if (unlikely(conn->way.epoch != conn->way.env->epoch))
+		tp_way_renew(conn);
+	tp_packet_init(out, &conn->way.bth, psn);
+	out->pkt.bth.opcode |= operation;
+	if (unlikely(conn->is_eec)) {
+		out->pkt.bth.dest_qp = cpu_to_be32(rd_qp & IBA_24_BITS);
 		tp_packet_put32(out, conn->dest);
+	}
 }
 
-static inline void tp_conn_send(struct tp_conn *conn, struct tp_packet *out)
+/* What the other end does with a packet that has passed tp_receive(). */
+typedef void tp_receiver_t(struct tp_conn *conn, const struct packet *pkt,
+			   const struct tp_operation *op);
+
+/* Sends the packet that tp_conn_packet() has just started. */
+static inline void tp_conn_send(struct tp_conn *conn, struct tp_packet *out,
+				tp_receiver_t *receiver)
 {
-	if (!tp_may_send(conn->engine, &out->pkt))
+	struct packet *pkt = &out->pkt;
+
+	if (!tp_may_send(conn->engine, pkt))
 		return;
-	if (unlikely(conn->slowed))
-		tp_gap_send(conn, &out->pkt);
-	else
-		net_send(conn->port->net, &conn->path, &out->pkt);
+	if (!conn->way.peer) {
+		tp_way_scout(conn, pkt);
+		return;
+	}
+	tp_way_cross(&conn->way, pkt, 0);
+	receiver(conn->way.peer, pkt,
+		 &tp_operations[pkt->bth.opcode & IBA_OPCODE_OPERATION]);
+}
+
+/* For any change to what its packets are like, or to those that it accepts. */
+static inline void tp_conn_changed(struct tp_conn *conn)
+{
+	link_forget_ways(conn->port->net->link);
 }
 
 /* If no packet may be sent on @sl now, has @task run later, and says true. */

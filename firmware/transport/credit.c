@@ -32,23 +32,18 @@ u8 tp_credit_offer(struct tp_conn *conn)
 				 !!conn->resp.recv.rq);
 }
 
-void tp_credit_take(struct tp_conn *conn, const struct packet *pkt)
+void tp_credit_take(struct tp_conn *conn, u8 syndrome, u32 msn)
 {
 	struct tp_requester *req = &conn->req;
-	u32 aeth, offer;
-	u8 code;
+	u32 offer;
 
-	if (conn->service != IBA_RC || !pkt->eth_len)
-		return;
-	aeth = get_unaligned_be32(pkt->eth);
-	code = FIELD_GET(IBA_AETH_SYNDROME, aeth);
-	if (code > IBA_NO_CREDIT_INFO)
+	if (conn->service != IBA_RC || syndrome > IBA_NO_CREDIT_INFO)
 		return;
 
-	if (code == IBA_NO_CREDIT_INFO)
+	if (syndrome == IBA_NO_CREDIT_INFO)
 		offer = TP_PSN_RANGE - 1;
 	else
-		offer = tp_psn_since(aeth + from_code(code), req->ssn);
+		offer = tp_psn_since(msn + from_code(syndrome), req->ssn);
 	if (offer >= TP_PSN_RANGE || (s32)offer <= req->credits)
 		return;
 	if (req->credits < 0 && req->qp->sq.next != req->qp->sq.producer)

@@ -12,8 +12,8 @@
 /* The syndrome of an ACK that leaves now. */
 u8 tp_credit_offer(struct tp_conn *conn);
 
-/* Takes what a response offers, if anything. */
-void tp_credit_take(struct tp_conn *conn, const struct packet *pkt);
+/* Takes what an AETH offers, if anything. 24 bits of @msn count. */
+void tp_credit_take(struct tp_conn *conn, u8 syndrome, u32 msn);
 
 /* Counts a message that is about to start, or says false if it has to wait. */
 static inline bool tp_credit_spend(struct tp_qp *qp, u8 opcode)

@@ -15,6 +15,7 @@ static u8 build(struct tp_qp *qp, const struct tp_wqe *wqe,
 	const struct link_port *link = conn->port->net->link;
 	u32 mtu = link_is_up(link) ? link->mtu : IBA_MAX_MTU;
 	u16 pkey_index = conn->pkey_index;
+	struct iba_bth bth;
 
 	if (qp->type == WEFT_QPT_GSI)
 		pkey_index = le16_to_cpu(head->pkey_index);
@@ -25,11 +26,15 @@ static u8 build(struct tp_qp *qp, const struct tp_wqe *wqe,
 		return tp_sq_error(qp, LOC_LEN_ERR, DATAGRAM_TOO_LONG,
 				   wqe->length, mtu);
 
-	tp_packet_init(out, IBA_UD | (imm ? IBA_SEND_ONLY_IMM : IBA_SEND_ONLY),
-		       qp->type == WEFT_QPT_SMI ?
-			       IBA_PKEY_DEFAULT :
-			       net_pkey(conn->port->net, pkey_index),
-		       le32_to_cpu(head->remote_qpn), conn->req.sent_end);
+	bth = (struct iba_bth){
+		.opcode = IBA_UD | (imm ? IBA_SEND_ONLY_IMM : IBA_SEND_ONLY),
+		.pkey = qp->type == WEFT_QPT_SMI ?
+				cpu_to_be16(IBA_PKEY_DEFAULT) :
+				conn->port->net->pkeys[pkey_index],
+		.dest_qp = cpu_to_be32(le32_to_cpu(head->remote_qpn) &
+				       IBA_24_BITS),
+	};
+	tp_packet_init(out, &bth, conn->req.sent_end);
 	if (!tp_qp_is_special(qp))
 		out->pkt.bth.flags = IBA_BTH_MIG_REQ;
 	if (head->flags & WEFT_SEND_SOLICITED)

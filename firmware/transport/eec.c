@@ -4,6 +4,7 @@
 #include "transport/completer.h"
 #include "transport/eec.h"
 #include "transport/reply.h"
+#include "transport/responder.h"
 
 static void hold(struct tp_eec *eec, struct tp_qp *qp)
 {
@@ -87,7 +88,7 @@ static void send_resync(struct task *task)
 	out.pkt.bth.psn |= cpu_to_be32(IBA_BTH_ACK_REQ);
 	req->sent_end = ++req->next;
 	tp_completer_await(conn);
-	tp_conn_send(conn, &out);
+	tp_conn_send(conn, &out, tp_responder_receive);
 }
 
 noinline void tp_eec_leave(struct tp_qp *qp)

@@ -39,21 +39,6 @@ void tp_packet_refer(struct tp_packet *out, struct tp_cursor *from, u32 len)
 			len -= refer_run(out, from, len);
 }
 
-/* A host may send to itself, so the two can overlap. */
-static inline void copy(u8 *dst, const u8 *src, u32 len, bool ends_message)
-{
-	if (ends_message) {
-		/* Programs poll a message's last byte. */
-		u8 last = src[len - 1];
-
-		memmove(dst, src, len - 1);
-		/* Whoever sees this byte sees all before it. */
-		smp_store_release(&dst[len - 1], last);
-	} else {
-		memmove(dst, src, len);
-	}
-}
-
 void tp_place(struct tp_cursor *to, struct tp_source *from, u32 len)
 {
 	while (len) {
@@ -68,7 +53,7 @@ void tp_place(struct tp_cursor *to, struct tp_source *from, u32 len)
 			from->frag++;
 			from->offset = 0;
 		}
-		copy(dst, src, run, !from->left && from->ends_message);
+		tp_copy(dst, src, run, !from->left && from->ends_message);
 	}
 }
 
@@ -80,7 +65,7 @@ __flatten void tp_place_packet(struct tp_cursor *to, const struct packet *pkt,
 	if (likely(pkt->nr_frags == 1 && len <= to->run)) {
 		u8 *dst = tp_cursor_take(to, &len);
 
-		copy(dst, pkt->frags->data, len, ends_message);
+		tp_copy(dst, pkt->frags->data, len, ends_message);
 	} else {
 		struct tp_source from =
 			tp_source(pkt->frags, len, ends_message);

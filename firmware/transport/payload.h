@@ -21,15 +21,11 @@ struct tp_source {
 };
 
 /* Starts a packet that has neither extended headers nor payload. */
-static inline void tp_packet_init(struct tp_packet *out, u8 opcode, u16 pkey,
-				  u32 dest_qp, u32 psn)
+static inline void tp_packet_init(struct tp_packet *out,
+				  const struct iba_bth *bth, u32 psn)
 {
-	out->pkt.bth = (struct iba_bth){
-		.opcode = opcode,
-		.pkey = cpu_to_be16(pkey),
-		.dest_qp = cpu_to_be32(dest_qp & IBA_24_BITS),
-		.psn = cpu_to_be32(psn & IBA_24_BITS),
-	};
+	out->pkt.bth = *bth;
+	out->pkt.bth.psn = cpu_to_be32(psn & IBA_24_BITS);
 	out->pkt.eth_len = 0;
 	out->pkt.nr_frags = 0;
 	out->pkt.payload_len = 0;
@@ -62,6 +58,21 @@ static inline struct tp_source tp_source(const struct packet_frag *frags,
 					 u32 len, bool ends_message)
 {
 	return (struct tp_source){ frags, 0, len, ends_message };
+}
+
+/* A host may send to itself, so the two can overlap. */
+static inline void tp_copy(u8 *dst, const u8 *src, u32 len, bool ends_message)
+{
+	if (ends_message) {
+		/* Programs poll a message's last byte. */
+		u8 last = src[len - 1];
+
+		memmove(dst, src, len - 1);
+		/* Whoever sees this byte sees all before it. */
+		smp_store_release(&dst[len - 1], last);
+	} else {
+		memmove(dst, src, len);
+	}
 }
 
 /* Copies the next @len bytes of @from. */

@@ -61,6 +61,7 @@ __cold void tp_qp_corrupt(struct tp_qp *qp)
 static void set_state(struct tp_qp *qp, u8 state)
 {
 	qp->conn.attr.state = state;
+	tp_conn_changed(&qp->conn);
 	if (!qp->record)
 		return;
 	WRITE_ONCE(qp->record->state, cpu_to_le32(state));

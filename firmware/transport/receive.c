@@ -127,6 +127,8 @@ static enum weft_stat receive_connected(struct tp_engine *engine,
 		return WEFT_STAT_DROP_PATH;
 	if (!iba_pkey_match(be16_to_cpu(pkt->bth.pkey), tp_conn_pkey(conn)))
 		return WEFT_STAT_DROP_PKEY;
+	if (pkt->unusual & PACKET_SCOUTS)
+		tp_way_found(conn, pkt);
 
 	if (tp_is_response(op)) {
 		tp_completer_receive(conn, pkt, op);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* What a responder sends: READ data, the results of atomics, ACKs and NAKs. */
 
+#include "transport/completer.h"
 #include "transport/credit.h"
+#include "transport/express.h"
 #include "transport/reply.h"
 #include "transport/run.h"
 #include "transport/whim.h"
@@ -30,7 +32,7 @@ static void send_syndrome(struct tp_conn *conn, u8 syndrome, u32 psn,
 
 	tp_conn_packet(conn, &out, IBA_ACKNOWLEDGE, peer_qp, psn);
 	put_aeth(&out, syndrome, conn->resp.msn);
-	tp_conn_send(conn, &out);
+	tp_conn_send(conn, &out, tp_completer_receive);
 }
 
 static void send_ack(struct tp_conn *conn)
@@ -110,7 +112,7 @@ static void send_answer_packet(struct tp_conn *conn, struct tp_answer *answer)
 		abandon_read(conn, answer, psn);
 		return;
 	}
-	tp_conn_send(conn, &out);
+	tp_conn_send(conn, &out, tp_completer_receive);
 }
 
 /* Sends the middle packets of the oldest answer, if they come next. */
@@ -133,7 +135,8 @@ static noinline __flatten int send_middle(struct tp_conn *conn,
 			       answer->peer_qp, answer->psn + index);
 		tp_lease_refer(&lease, &out, conn->mtu);
 		answer->next = ++index;
-		more = tp_run_send(conn, &out, &lease, count);
+		more = tp_run_send(conn, &out, &lease, count,
+				   tp_completer_receive);
 		answer->next += more;
 		index += more;
 	} while (answer->next == index && conn->resp.settled == n &&
@@ -161,9 +164,9 @@ static struct tp_answer *next_answer(struct tp_responder *resp)
 	return NULL;
 }
 
-static __flatten void run(struct task *task)
+static noinline __flatten void send_packets(struct tp_conn *conn)
 {
-	struct tp_conn *conn = container_of(task, struct tp_conn, resp.task);
+	struct task *task = &conn->resp.task;
 	int budget = TP_TURN_PACKETS;
 	struct tp_answer *answer;
 
@@ -184,6 +187,15 @@ static __flatten void run(struct task *task)
 	}
 	if (conn->resp.ack_due && !tp_stall(conn->port, conn->path.sl, task))
 		send_ack(conn);
+}
+
+static __flatten void run(struct task *task)
+{
+	struct tp_conn *conn = container_of(task, struct tp_conn, resp.task);
+
+	if (conn->resp.settled != conn->resp.accepted || !conn->resp.ack_due ||
+	    !tp_express_ack(conn))
+		send_packets(conn);
 }
 
 void tp_reply_init(struct tp_conn *conn)

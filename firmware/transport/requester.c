@@ -4,7 +4,9 @@
 #include "transport/completer.h"
 #include "transport/credit.h"
 #include "transport/eec.h"
+#include "transport/express.h"
 #include "transport/requester.h"
+#include "transport/responder.h"
 #include "transport/run.h"
 
 /* A long message asks for an acknowledgement this often. */
@@ -28,11 +30,10 @@ static const u8 operations[][2][2] = {
 static inline void begin(struct tp_qp *qp, const struct tp_wqe *wqe,
 			 u8 operation, struct tp_packet *out)
 {
-	const struct tp_conn *conn = qp->via;
+	struct tp_conn *conn = qp->via;
 	u32 remote = le32_to_cpu(wqe->head.remote_qpn) & IBA_24_BITS;
 
-	tp_conn_packet(conn, out, operation, conn->is_eec ? remote : conn->dest,
-		       conn->req.next);
+	tp_conn_packet(conn, out, operation, remote, conn->req.next);
 	if (conn->is_eec) {
 		tp_packet_put32(out, tp_sq_qkey(qp, wqe));
 		tp_packet_put32(out, qp->conn.number);
@@ -154,7 +155,7 @@ static inline u8 send_packet(struct tp_qp *qp, const struct tp_wqe *wqe, u32 n,
 			return status;
 	}
 	make_ready(qp, &out, end, last);
-	tp_conn_send(conn, &out);
+	tp_conn_send(conn, &out, tp_responder_receive);
 
 	/* Unless the packet came back to this QP and had it flushed. */
 	if (conn->service == IBA_UC && last && qp->sq.done == n)
@@ -204,7 +205,8 @@ send_middle(struct tp_qp *qp, const struct tp_wqe *wqe, u32 n, int budget)
 		begin(qp, wqe, operations[sent->opcode][false][false], &out);
 		tp_lease_refer(&lease, &out, conn->mtu);
 		make_ready(qp, &out, ++psn, false);
-		more = tp_run_send(conn, &out, &lease, longest_run(conn));
+		more = tp_run_send(conn, &out, &lease, longest_run(conn),
+				   tp_responder_receive);
 		psn += more;
 		if (more)
 			spend(qp, psn, false);
@@ -314,10 +316,8 @@ static bool has_work(const struct tp_qp *qp)
 		sq->started - sq->done <= sq->sent_mask);
 }
 
-__flatten void tp_requester_run(struct tp_qp *qp)
+static noinline __flatten void send_packets(struct tp_qp *qp, int budget)
 {
-	int budget = TP_TURN_PACKETS;
-
 	while (has_work(qp)) {
 		u32 n = qp->sq.next;
 		u8 status;
@@ -338,4 +338,15 @@ __flatten void tp_requester_run(struct tp_qp *qp)
 	/* An EEC that was handed over and not used must not stay held. */
 	if (qp->type == WEFT_QPT_RD && qp->via && qp->sq.started == qp->sq.done)
 		tp_eec_leave(qp);
+}
+
+__flatten void tp_requester_run(struct tp_qp *qp)
+{
+	int done = 0;
+
+	if (tp_qp_state(qp) == WEFT_QPS_RTS &&
+	    !timer_pending(&qp->sq.rnr_timer))
+		done = tp_express_writes(qp, TP_TURN_PACKETS);
+	if (!done || qp->sq.next != qp->sq.producer)
+		send_packets(qp, TP_TURN_PACKETS - done);
 }

@@ -234,8 +234,9 @@ static __cold void resync(struct tp_conn *conn, u32 psn)
 	tp_reply_acknowledge(conn);
 }
 
-void tp_responder_receive(struct tp_conn *conn, const struct packet *pkt,
-			  const struct tp_operation *op)
+noinline __flatten void tp_responder_receive(struct tp_conn *conn,
+					     const struct packet *pkt,
+					     const struct tp_operation *op)
 {
 	u32 psn = tp_packet_psn(pkt);
 	u32 ahead = tp_psn_since(psn, conn->resp.psn);

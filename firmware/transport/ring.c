@@ -45,7 +45,21 @@ int tp_ring_init(struct tp_ring *ring, const struct tp_region *region,
 	ring->offset = offset;
 	ring->depth = BIT(layout->log_depth);
 	ring->log_stride = layout->log_stride;
+	ring->count = 0;
 	return 0;
+}
+
+noinline void *tp_ring_search(struct tp_ring *ring, u32 n)
+{
+	u64 slot = n & (ring->depth - 1);
+	struct tp_cursor cursor;
+
+	tp_region_seek(ring->region, ring->offset + (slot << ring->log_stride),
+		       &cursor);
+	ring->first = n;
+	ring->count = min(ring->depth - slot, cursor.run >> ring->log_stride);
+	ring->ptr = cursor.ptr;
+	return cursor.ptr;
 }
 
 void *tp_ring_record(const struct tp_region *region, __le32 offset, u32 size)
@@ -84,7 +98,7 @@ int tp_ring_buffer_resize(struct tp_ring_buffer *buffer,
 			  const struct weft_ring_buffer *layout,
 			  const struct tp_ring_rules *rules, u32 first, u32 end)
 {
-	const struct tp_ring *old = &buffer->ring;
+	struct tp_ring *old = &buffer->ring;
 	struct tp_ring_buffer new;
 	int err = tp_ring_buffer_load(&new, bus, layout, rules);
 

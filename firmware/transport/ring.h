@@ -12,6 +12,11 @@ struct tp_ring {
 	u32 offset;
 	u32 depth; /* 0 if there is no ring */
 	u8 log_stride;
+
+	/* Entries that lie together, from the one that was last searched for. */
+	u32 first;
+	u32 count;
+	u8 *ptr;
 };
 
 /* What a kind of ring may look like. */
@@ -54,14 +59,16 @@ int tp_ring_buffer_resize(struct tp_ring_buffer *buffer,
 			  const struct tp_ring_rules *rules, u32 first,
 			  u32 end);
 
-static inline void *tp_ring_entry(const struct tp_ring *ring, u32 n)
-{
-	u64 slot = n & (ring->depth - 1);
-	struct tp_cursor cursor;
+/* For tp_ring_entry() alone. */
+void *tp_ring_search(struct tp_ring *ring, u32 n);
 
-	tp_region_seek(ring->region, ring->offset + (slot << ring->log_stride),
-		       &cursor);
-	return cursor.ptr;
+static inline void *tp_ring_entry(struct tp_ring *ring, u32 n)
+{
+	u32 index = n - ring->first;
+
+	if (unlikely(index >= ring->count))
+		return tp_ring_search(ring, n);
+	return ring->ptr + ((size_t)index << ring->log_stride);
 }
 
 /* Reads a count that the host stores with release order. */

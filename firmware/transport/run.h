@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* The middle packets of a message, moved as one: see struct packet_run. */
+/*
+ * The middle packets of a message differ from their lead only in PSN and
+ * payload. On a known way, the other end takes their payloads at once.
+ */
 #ifndef TRANSPORT_RUN_H
 #define TRANSPORT_RUN_H
 
@@ -10,7 +13,7 @@
  * many of those have gone too.
  */
 u32 tp_run_send(struct tp_conn *conn, struct tp_packet *lead,
-		struct tp_lease *from, u32 most);
+		struct tp_lease *from, u32 most, tp_receiver_t *receiver);
 
 /* For tp_run_take() alone. */
 u32 tp_run_place(struct tp_conn *conn, const struct packet *lead,

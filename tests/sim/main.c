@@ -7,7 +7,7 @@
 #include "sim/sim.h"
 
 #define DEFAULT_SEEDS 4000
-#define REPLAY_INTERVAL 50
+#define REPLAY_INTERVAL 10
 #define TIME_LIMIT (300 * NSEC_PER_SEC)
 
 struct sim sim;
@@ -28,12 +28,16 @@ void sim_fail(const char *format, ...)
 	exit(EXIT_FAILURE);
 }
 
-static void note(const struct end *end, const struct weft_cqe *cqe)
+static void digest(u64 value)
 {
-	struct rng mix = { sim.digest ^ cqe->timestamp ^ (u64)cqe->tag << 40 ^
-			   (u64)cqe->status << 56 };
+	struct rng mix = { sim.digest ^ value };
 
 	sim.digest = rng_next(&mix);
+}
+
+static void note(const struct end *end, const struct weft_cqe *cqe)
+{
+	digest(cqe->timestamp ^ (u64)cqe->tag << 40 ^ (u64)cqe->status << 56);
 	if (sim.verbose)
 		printf("%12llu ns: end %td (service %#04x) %s %u: opcode %#x, status %u, %u bytes\n",
 		       (u64)le64_to_cpu(cqe->timestamp), end - sim.ends,
@@ -92,17 +96,24 @@ static void add_up(void)
 
 		rig_command(sim.hosts[i / 2].rig, WEFT_CMD_QUERY_STATS,
 			    1 + i % 2, &port, sizeof(port));
-		for (unsigned int stat = 0; stat < WEFT_NR_STATS; stat++)
+		for (unsigned int stat = 0; stat < WEFT_NR_STATS; stat++) {
 			stats[stat] += le64_to_cpu(port.value[stat]);
+			digest(le64_to_cpu(port.value[stat]));
+		}
+		for (unsigned int n = 0; n < IBA_NR_COUNTERS; n++)
+			digest(link_counter(node_link(sim.hosts[i / 2].rig->node,
+						      1 + i % 2),
+					    n));
 	}
 }
 
-static u64 run(u64 seed, bool verbose)
+static u64 run(u64 seed, bool verbose, bool no_ways)
 {
 	u64 start;
 
 	sim = (struct sim){ .seed = seed, .verbose = verbose, .rng = { seed } };
 	sim_setup();
+	bed.fabric->env.no_ways = no_ways;
 	for (unsigned int i = 0; i < sim.nr_ends; i++)
 		sim_plan(&sim.ends[i]);
 	sim_add_faults();
@@ -173,11 +184,11 @@ int main(int argc, char **argv)
 	/* Outside a test, cmocka would otherwise fail without a word. */
 	setenv("CMOCKA_TEST_ABORT", "1", 1);
 	for (u64 seed = first; seed - first < count; seed++) {
-		u64 digest = run(seed, count == 1);
+		u64 result = run(seed, count == 1, false);
 
-		if (!(seed % REPLAY_INTERVAL))
-			sim_check(run(seed, false) == digest,
-				  "a second run differs");
+		if (!(seed % REPLAY_INTERVAL) || count == 1)
+			sim_check(run(seed, false, true) == result,
+				  "a second run, with no short cuts, differs");
 	}
 	report(first, count);
 	return 0;

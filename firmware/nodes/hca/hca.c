@@ -80,33 +80,42 @@ static __cold void enable(struct hca *hca)
 	set_status(hca, WEFT_STATUS_READY);
 }
 
-bool hca_poll(struct hca *hca)
+/* For a card that is not running, or is to stop. Says whether it had work. */
+static noinline bool change_state(struct hca *hca, bool enabled)
 {
-	/* The host has set the other registers by then. */
-	u32 control = le32_to_cpu(smp_load_acquire(&hca->bus->regs->control));
-	bool enabled = control & WEFT_CONTROL_ENABLE;
-
-	if (unlikely(enabled != !!hca->status)) {
+	if (enabled != !!hca->status) {
 		if (enabled)
 			enable(hca);
 		else
 			hca_reset(hca);
 		return true;
 	}
-	if (unlikely(hca->failure))
+	if (hca->failure)
 		hca_fail(hca, hca->failure);
-	if (!is_running(hca))
-		return false;
+	return false;
+}
 
-	/*
-	 * Work that was posted before a command gets its turn before it, as
-	 * programs that destroy a QP right after a send have come to expect.
-	 */
-	if (!hca_admin_poll(hca))
-		return hca_contexts_poll(hca);
+/*
+ * Work that was posted before a command gets its turn before it, as programs
+ * that destroy a QP right after a send have come to expect.
+ */
+static noinline bool take_commands(struct hca *hca)
+{
 	hca_contexts_poll(hca);
 	task_post(hca->engine.sched, &hca->admin_task);
 	return true;
+}
+
+bool hca_poll(struct hca *hca)
+{
+	/* The host has set the other registers by then. */
+	u32 control = le32_to_cpu(smp_load_acquire(&hca->bus->regs->control));
+
+	if (unlikely(!(control & WEFT_CONTROL_ENABLE) || !is_running(hca) ||
+		     hca->failure))
+		return change_state(hca, control & WEFT_CONTROL_ENABLE);
+	return hca_admin_poll(hca) ? take_commands(hca) :
+				     hca_contexts_poll(hca);
 }
 
 /* That the loop is awake is enough: it polls the card next. */
