@@ -19,42 +19,48 @@ bool crc_vcrc_ok(const u8 *wire, size_t len)
 	return get_unaligned_le16(wire + len) == crc_vcrc(wire, len);
 }
 
-/* The fields that a switch or a router may change count as ones. */
-static u32 icrc(const u8 *wire, size_t len)
+/*
+ * For the ICRC, the fields that a switch or a router may change count as ones.
+ * Returns the length of the headers that have them.
+ */
+static size_t mask(u8 head[CRC_HEAD], const u8 *wire, size_t len)
 {
-	u8 masked[sizeof(struct iba_lrh) + sizeof(struct iba_grh) +
-		  sizeof(struct iba_bth)];
-	const struct iba_lrh *lrh = (const void *)wire;
-	struct iba_grh *grh = (void *)(masked + sizeof(*lrh));
-	size_t headers = sizeof(masked);
-	struct iba_bth *bth;
+	struct iba_lrh *lrh = (void *)head;
+	struct iba_grh *grh = (void *)(lrh + 1);
+	struct iba_bth *bth = (void *)(lrh + 1);
 
+	if (len >= CRC_HEAD)
+		memcpy(head, wire, CRC_HEAD);
+	else
+		memcpy(head, wire, len);
 	if (FIELD_GET(IBA_LRH_LNH, lrh->sl_lnh) == IBA_LNH_GLOBAL) {
-		memcpy(masked, wire, headers);
-		memset(masked, 0xff, sizeof(*lrh));
+		memset(lrh, 0xff, sizeof(*lrh));
 		grh->ver_class_flow |=
 			cpu_to_be32(IBA_GRH_TCLASS | IBA_GRH_FLOW);
 		grh->hop_limit = 0xff;
-	} else {
-		headers -= sizeof(*grh);
-		memcpy(masked, wire, headers);
-		masked[0] |= IBA_LRH_VL;
+		bth = (void *)(grh + 1);
 	}
-	bth = (void *)(masked + headers - sizeof(*bth));
+	lrh->vl_lver |= IBA_LRH_VL;
 	bth->dest_qp |= cpu_to_be32(~IBA_24_BITS);
-
-	return crc_crc32(crc_crc32(0, masked, headers), wire + headers,
-			 len - headers);
+	return (u8 *)(bth + 1) - head;
 }
 
-void crc_put_icrc(u8 *wire, size_t len)
+void crc_put_both(u8 *wire, size_t len)
 {
+	u8 head[CRC_HEAD] __aligned(8);
+
 	len -= IBA_ICRC_LEN + IBA_VCRC_LEN;
-	put_unaligned_le32(icrc(wire, len), wire + len);
+	mask(head, wire, len);
+	crc_append(wire, len, head);
 }
 
 bool crc_icrc_ok(const u8 *wire, size_t len)
 {
+	u8 head[CRC_HEAD] __aligned(8);
+	size_t headers = mask(head, wire, len);
+
 	len -= IBA_ICRC_LEN + IBA_VCRC_LEN;
-	return get_unaligned_le32(wire + len) == icrc(wire, len);
+	return get_unaligned_le32(wire + len) ==
+	       crc_crc32(crc_crc32(0, head, headers), wire + headers,
+			 len - headers);
 }

@@ -9,7 +9,7 @@
  * These take a whole packet, from the LRH through the VCRC. The ICRC needs one
  * that is long enough for the headers that its LRH announces.
  */
-void crc_put_icrc(u8 *wire, size_t len);
+void crc_put_both(u8 *wire, size_t len);
 bool crc_icrc_ok(const u8 *wire, size_t len);
 void crc_put_vcrc(u8 *wire, size_t len);
 bool crc_vcrc_ok(const u8 *wire, size_t len);

@@ -138,6 +138,17 @@ __flatten u32 crc_crc32_by_words(u32 crc, const u8 *data, size_t len)
 	return crc32_by_isal(U32_MAX, rest, len);
 }
 
+void crc_append_in_turn(u8 *data, size_t len, const u8 head[CRC_HEAD])
+{
+	size_t first = min_t(size_t, len, CRC_HEAD);
+	u32 crc = crc_crc32(0, head, first);
+
+	put_unaligned_le32(crc_crc32(crc, data + first, len - first),
+			   data + len);
+	len += IBA_ICRC_LEN;
+	put_unaligned_le16(crc_vcrc(data, len), data + len);
+}
+
 #ifdef __x86_64__
 
 #define __clmul __attribute__((target("pclmul")))
@@ -150,14 +161,25 @@ __flatten u32 crc_crc32_by_words(u32 crc, const u8 *data, size_t len)
 
 /*
  * A lane moves d bits onward if its halves are multiplied by x^(d + 63) and
- * x^(d - 1), modulo the polynomial. The missing x comes from multiplying
- * numbers whose bits are in reverse order.
+ * x^(d - 1). The missing x comes from multiplying numbers whose bits are in
+ * reverse order. The factors are modulo the product of both polynomials, so one
+ * pass keeps both remainders.
  */
-#define FOLD_BY(first, second) \
-	_mm_set_epi16((short)(second), 0, 0, 0, (short)(first), 0, 0, 0)
-#define FOLD_ONE_LANE FOLD_BY(0x11d4, 0x64df)
-#define FOLD_FOUR_LANES FOLD_BY(0x58e0, 0xf2d0)
-#define FOLD_SIXTEEN_LANES FOLD_BY(0xf389, 0x03d0)
+#define FACTOR(bits) ((long long)((u64)(bits) << 16))
+#define FOLD_BY(first, second) _mm_set_epi64x(FACTOR(second), FACTOR(first))
+#define FOLD_ONE_LANE FOLD_BY(0xb6de7fca86d6, 0x26f115ba2fd)
+#define FOLD_FOUR_LANES FOLD_BY(0xabeecde336d, 0xd4bb7a256c93)
+#define FOLD_SIXTEEN_LANES FOLD_BY(0x762341f6b1c5, 0xa9edb5ce0692)
+
+/* Leaves a lane in place for the CRC-32, and makes it nothing to the VCRC. */
+#define FOR_CRC32_ALONE FOLD_BY(0xd3f53487e9b6, 0xe3b5a8e4c051)
+
+/*
+ * Fills @rest with fewer than two lanes that have both remainders of @data, and
+ * returns their length. The first block has the VCRC's seed added at its start,
+ * and @extra at its end.
+ */
+typedef size_t condense_t(const u8 *data, size_t len, __m128i extra, u8 *rest);
 
 static __m128i lane_at(const u8 *data, unsigned int index)
 {
@@ -171,12 +193,10 @@ static __clmul __m128i fold(__m128i lane, __m128i by, __m128i onto)
 }
 
 /* Goes on from four lanes that stand for all before @data. */
-static inline __clmul u16 fold_the_rest(__m128i a, __m128i b, __m128i c,
-					__m128i d, const u8 *data,
-					const u8 *end)
+static inline __clmul size_t fold_the_rest(__m128i a, __m128i b, __m128i c,
+					   __m128i d, const u8 *data,
+					   const u8 *end, u8 *rest)
 {
-	u8 folded[LANE];
-
 	for (; (size_t)(end - data) >= BLOCK; data += BLOCK) {
 		a = fold(a, FOLD_FOUR_LANES, lane_at(data, 0));
 		b = fold(b, FOLD_FOUR_LANES, lane_at(data, 1));
@@ -189,18 +209,18 @@ static inline __clmul u16 fold_the_rest(__m128i a, __m128i b, __m128i c,
 	for (; (size_t)(end - data) >= LANE; data += LANE)
 		a = fold(a, FOLD_ONE_LANE, lane_at(data, 0));
 
-	memcpy(folded, &a, LANE);
-	return ~vcrc_update(vcrc_update(0, folded, LANE), data, end - data);
+	memcpy(rest, &a, LANE);
+	memcpy(rest + LANE, data, end - data);
+	return LANE + (end - data);
 }
 
-/* Folds all into one lane that has the same remainder. */
-static __clmul u16 vcrc_by_lanes(const u8 *data, size_t len)
+static __clmul size_t condense_lanes(const u8 *data, size_t len, __m128i extra,
+				     u8 *rest)
 {
-	if (len < BLOCK)
-		return crc_vcrc_by_table(data, len);
 	return fold_the_rest(lane_at(data, 0) ^ _mm_cvtsi32_si128(VCRC_SEED),
 			     lane_at(data, 1), lane_at(data, 2),
-			     lane_at(data, 3), data + BLOCK, data + len);
+			     lane_at(data, 3) ^ extra, data + BLOCK, data + len,
+			     rest);
 }
 
 static __wide_clmul __m512i block_at(const u8 *data, unsigned int index)
@@ -217,15 +237,17 @@ static __wide_clmul __m512i fold_block(__m512i block, __m128i by, __m512i onto)
 }
 
 /* The same, with a block to an instruction. */
-static __wide_clmul u16 vcrc_by_blocks(const u8 *data, size_t len)
+static __wide_clmul size_t condense_blocks(const u8 *data, size_t len,
+					   __m128i extra, u8 *rest)
 {
 	const u8 *end = data + len;
 	__m512i a, b, c, d;
 
 	if (len < 4 * BLOCK)
-		return vcrc_by_lanes(data, len);
+		return condense_lanes(data, len, extra, rest);
 
-	a = block_at(data, 0) ^ _mm512_maskz_set1_epi32(1, VCRC_SEED);
+	a = block_at(data, 0) ^
+	    _mm512_inserti32x4(_mm512_maskz_set1_epi32(1, VCRC_SEED), extra, 3);
 	b = block_at(data, 1);
 	c = block_at(data, 2);
 	d = block_at(data, 3);
@@ -242,7 +264,61 @@ static __wide_clmul u16 vcrc_by_blocks(const u8 *data, size_t len)
 	return fold_the_rest(_mm512_extracti32x4_epi32(a, 0),
 			     _mm512_extracti32x4_epi32(a, 1),
 			     _mm512_extracti32x4_epi32(a, 2),
-			     _mm512_extracti32x4_epi32(a, 3), data, end);
+			     _mm512_extracti32x4_epi32(a, 3), data, end, rest);
+}
+
+/* Barrett's reduction, a word at a time: x^80 over the polynomial, and that. */
+static __clmul u16 vcrc_of_rest(const u8 *rest, size_t len)
+{
+	const __m128i by =
+		_mm_set_epi64x(0x1a011, (long long)0x7b347a25b4b0b111);
+	__m128i crc = _mm_setzero_si128();
+
+	for (; len >= WORD; len -= WORD, rest += WORD) {
+		crc ^= _mm_loadl_epi64((const __m128i *)rest);
+		crc = _mm_clmulepi64_si128(crc, by, 0x00);
+		crc = _mm_srli_si128(_mm_clmulepi64_si128(crc, by, 0x10), WORD);
+	}
+	return ~vcrc_update(_mm_cvtsi128_si32(crc), rest, len);
+}
+
+static condense_t condense __attribute__((ifunc("choose_condense")));
+
+static u16 vcrc_by_clmul(const u8 *data, size_t len)
+{
+	u8 rest[2 * LANE];
+
+	if (len < BLOCK)
+		return crc_vcrc_by_table(data, len);
+	return vcrc_of_rest(rest,
+			    condense(data, len, _mm_setzero_si128(), rest));
+}
+
+static __clmul void append_by_clmul(u8 *data, size_t len,
+				    const u8 head[CRC_HEAD])
+{
+	u8 rest[2 * LANE + IBA_ICRC_LEN];
+	__m128i unlike;
+	size_t size;
+
+	if (len < BLOCK) {
+		crc_append_in_turn(data, len, head);
+		return;
+	}
+	/* What the CRC-32 sees and the VCRC does not, the seeds included. */
+	unlike = lane_at(data, 0) ^ lane_at(head, 0) ^
+		 _mm_cvtsi32_si128(~VCRC_SEED);
+	for (unsigned int i = 1; i < CRC_HEAD / LANE; i++)
+		unlike = fold(unlike, FOLD_ONE_LANE,
+			      lane_at(data, i) ^ lane_at(head, i));
+
+	size = condense(data, len,
+			fold(unlike, FOR_CRC32_ALONE, _mm_setzero_si128()),
+			rest);
+	put_unaligned_le32(crc32_by_isal(U32_MAX, rest, size), rest + size);
+	memcpy(data + len, rest + size, IBA_ICRC_LEN);
+	put_unaligned_le16(vcrc_of_rest(rest, size + IBA_ICRC_LEN),
+			   data + len + IBA_ICRC_LEN);
 }
 
 /* QEMU's TCG offers carry-less multiplication, and does it a bit at a time. */
@@ -263,19 +339,35 @@ static __resolver typeof(crc32_by_isal) *choose_crc32(void)
 
 static __resolver typeof(crc_vcrc) *choose_vcrc(void)
 {
-	if (!has_fast_clmul())
-		return crc_vcrc_by_words;
-	if (__builtin_cpu_supports("vpclmulqdq") &&
-	    __builtin_cpu_supports("avx512f"))
-		return vcrc_by_blocks;
-	return vcrc_by_lanes;
+	return has_fast_clmul() ? vcrc_by_clmul : crc_vcrc_by_words;
 }
 
+static __resolver typeof(crc_append) *choose_append(void)
+{
+	return has_fast_clmul() ? append_by_clmul : crc_append_in_turn;
+}
+
+static __resolver condense_t *choose_condense(void)
+{
+	__builtin_cpu_init();
+	if (__builtin_cpu_supports("vpclmulqdq") &&
+	    __builtin_cpu_supports("avx512f"))
+		return condense_blocks;
+	return condense_lanes;
+}
+
+void crc_append(u8 *data, size_t len, const u8 head[CRC_HEAD])
+	__attribute__((ifunc("choose_append")));
 u16 crc_vcrc(const u8 *data, size_t len) __attribute__((ifunc("choose_vcrc")));
 u32 crc_crc32(u32 crc, const u8 *data, size_t len)
 	__attribute__((ifunc("choose_crc32")));
 
 #else
+
+void crc_append(u8 *data, size_t len, const u8 head[CRC_HEAD])
+{
+	crc_append_in_turn(data, len, head);
+}
 
 u32 crc_crc32(u32 crc, const u8 *data, size_t len)
 {

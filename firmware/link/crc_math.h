@@ -14,4 +14,13 @@ u16 crc_vcrc_by_table(const u8 *data, size_t len);
 u32 crc_crc32(u32 crc, const u8 *data, size_t len);
 u32 crc_crc32_by_words(u32 crc, const u8 *data, size_t len);
 
+#define CRC_HEAD 64
+
+/*
+ * Appends the CRC-32 that @data would have with @head in place of its first
+ * bytes, and then the VCRC: the fastest way, and a portable one.
+ */
+void crc_append(u8 *data, size_t len, const u8 head[CRC_HEAD]);
+void crc_append_in_turn(u8 *data, size_t len, const u8 head[CRC_HEAD]);
+
 #endif /* LINK_CRC_MATH_H */

@@ -107,8 +107,7 @@ u8 *packet_serialize(const struct packet *pkt, u8 *room)
 	put_unaligned_be24(0, at + pkt->payload_len);
 
 	/* The sender may be changing its memory: the CRCs cover the copy. */
-	crc_put_icrc(room, packet_wire_len(pkt));
-	crc_put_vcrc(room, packet_wire_len(pkt));
+	crc_put_both(room, packet_wire_len(pkt));
 	return room;
 }
 

@@ -134,9 +134,27 @@ static noinline void transmit_bytes(struct link_port *port, struct packet *pkt)
 	u8 room[PACKET_MAX_WIRE], *wire = packet_serialize(pkt, room);
 
 	if (wire)
-		(port->wrapper ?: port->cable)->carry(port, pkt, wire);
+		port->wrapper->carry(port, pkt, wire);
 	else
 		link_drop(port, DROP_DMA_FAULT, pkt);
+}
+
+/* The bytes go along for the last port to check. Nothing can change them here. */
+static noinline void transmit_with_crcs(struct link_port *port,
+					struct packet *pkt)
+{
+	u8 room[PACKET_MAX_WIRE];
+	struct packet_frag frag;
+	struct packet sealed;
+
+	if (!packet_serialize(pkt, room)) {
+		link_drop(port, DROP_DMA_FAULT, pkt);
+		return;
+	}
+	packet_parse(&sealed, &frag, room, packet_wire_len(pkt));
+	sealed.hops = pkt->hops;
+	sealed.flood = pkt->flood;
+	port->cable->carry(port, &sealed, NULL);
 }
 
 void link_transmit(struct link_port *port, struct packet *pkt)
@@ -144,8 +162,10 @@ void link_transmit(struct link_port *port, struct packet *pkt)
 	link_count_sent(port, pkt);
 	if (port->internal)
 		port->receive(port, pkt);
-	else if (port->wrapper || port->env->always_crc)
+	else if (port->wrapper)
 		transmit_bytes(port, pkt);
+	else if (port->env->always_crc && !pkt->wire)
+		transmit_with_crcs(port, pkt);
 	else
 		port->cable->carry(port, pkt, NULL);
 }

@@ -78,8 +78,7 @@ static size_t mend_packet(u8 *wire, size_t len)
 
 	len = max(len / 4, 20UL) * 4 + IBA_VCRC_LEN;
 	lrh->pkt_len = cpu_to_be16(len / 4);
-	crc_put_icrc(wire, len);
-	crc_put_vcrc(wire, len);
+	crc_put_both(wire, len);
 	return len;
 }
 

@@ -150,9 +150,11 @@ static void inject(struct actor *actor, const u8 *bytes, size_t len, u8 manner)
 	    (len >= MAX_HEADERS + CRCS ||
 	     (len >= MAX_HEADERS - sizeof(struct iba_grh) + CRCS &&
 	      FIELD_GET(IBA_LRH_LNH, wire[1]) != IBA_LNH_GLOBAL)))
-		crc_put_icrc(wire, len);
-	if (!(manner & BAD_VCRC) && len >= IBA_VCRC_LEN)
+		crc_put_both(wire, len);
+	if (len >= IBA_VCRC_LEN) {
 		crc_put_vcrc(wire, len);
+		wire[len - 1] ^= !!(manner & BAD_VCRC);
+	}
 	if (!names_bystander(wire, len))
 		link_receive_bytes(port, wire, len, &(struct packet){});
 	free(wire);

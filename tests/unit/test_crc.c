@@ -114,6 +114,26 @@ static void test_folding_agrees_with_the_table(void **state)
 	}
 }
 
+static void test_one_pass_gives_both_crcs(void **state)
+{
+	static u8 data[PACKET_MAX_WIRE + 16], seen[PACKET_MAX_WIRE];
+	struct rng rng = { 2 };
+
+	for (size_t len = 0; len <= PACKET_MAX_WIRE; len++) {
+		u8 *at = data + len % 8, head[CRC_HEAD];
+
+		for (size_t i = 0; i < len; i++)
+			seen[i] = at[i] = rng_next(&rng);
+		for (size_t i = 0; i < CRC_HEAD; i++)
+			seen[i] = head[i] = rng_next(&rng);
+		(len % 7 ? crc_append : crc_append_in_turn)(at, len, head);
+		assert_int_equal(get_unaligned_le32(at + len),
+				 crc32_gzip_refl_base(0, seen, len));
+		assert_int_equal(get_unaligned_le16(at + len + IBA_ICRC_LEN),
+				 crc_vcrc_by_table(at, len + IBA_ICRC_LEN));
+	}
+}
+
 static void test_extended_headers_are_split_off(void **state)
 {
 	u8 wire[PACKET_MAX_WIRE];
@@ -183,6 +203,7 @@ int main(void)
 		cmocka_unit_test(test_check_value),
 		cmocka_unit_test(test_known_packets),
 		cmocka_unit_test(test_forwarding_keeps_the_icrc),
+		cmocka_unit_test(test_one_pass_gives_both_crcs),
 		cmocka_unit_test(test_folding_agrees_with_the_table),
 		cmocka_unit_test(test_extended_headers_are_split_off),
 		cmocka_unit_test(test_short_packets_are_refused),

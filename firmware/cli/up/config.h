@@ -13,7 +13,7 @@
 	CLI_OPTION_SITES,						      \
 	{ "key", "FILE", "use TLS between the sites, with this shared key" }, \
 	{ "listen", "ADDRESS", "listen here, not at the site's address" },    \
-	{ "always-crc", NULL, "compute and check both CRCs on every link" },  \
+	{ "always-crc", NULL, "give every packet both CRCs" }, \
 	{ "pace", "FACTOR", "time the links, at FACTOR times their speed" },  \
 	{ "sanitize", NULL, "report the rules that verbs programs break" },   \
 	{ "seed", "N", "the seed of random faults (default 0)" },	      \
