@@ -11,6 +11,8 @@
 
 #include "doorbell.h"
 
+#define WEFT_PREFETCH_AHEAD 4 /* entries */
+
 #define WEFT_WINDOW_ACCESS                                  \
 	(IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_READ | \
 	 IBV_ACCESS_REMOTE_ATOMIC | IBV_ACCESS_ZERO_BASED)
@@ -53,7 +55,7 @@ static inline struct weft_send_wqe *weft_begin_wqe(struct weft_sq *sq, u32 n,
 						   u64 wr_id, u8 opcode,
 						   unsigned int flags)
 {
-	struct weft_send_wqe *wqe;
+	struct weft_send_wqe *wqe, *ahead;
 	size_t slot = n & sq->mask;
 
 	/* Pairs with the completion that freed the slot. */
@@ -62,6 +64,11 @@ static inline struct weft_send_wqe *weft_begin_wqe(struct weft_sq *sq, u32 n,
 
 	sq->wr_ids[slot] = wr_id;
 	wqe = sq->ring + (slot << sq->log_stride);
+	/* The barrier of each post waits for its entry's cache lines. */
+	ahead = sq->ring + ((size_t)((n + WEFT_PREFETCH_AHEAD) & sq->mask)
+			    << sq->log_stride);
+	__builtin_prefetch(ahead, 1);
+	__builtin_prefetch(ahead + 1, 1);
 	*wqe = (struct weft_send_wqe){
 		.opcode = opcode,
 		.flags = weft_send_flags(flags),

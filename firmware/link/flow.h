@@ -3,6 +3,7 @@
 #ifndef LINK_FLOW_H
 #define LINK_FLOW_H
 
+#include "base/prefetch.h"
 #include "link/arbiter.h"
 #include "link/clock.h"
 
@@ -18,13 +19,6 @@ static inline u16 flow_operational(const struct link_port *port)
 {
 	return (BIT(iba_data_vls(port->config.operational_vls)) - 1) &
 	       (BIT(LINK_DATA_VLS) - 1);
-}
-
-static inline void prefetch_lines(const void *start, size_t lines)
-{
-#pragma GCC unroll 4
-	for (size_t i = 0; i < lines; i++)
-		__builtin_prefetch((const void *)((uintptr_t)start + 64 * i));
 }
 
 static inline u32 flow_blocks(const struct packet *pkt)

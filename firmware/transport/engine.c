@@ -87,6 +87,7 @@ void tp_free(struct tp_engine *engine, void *object, size_t size)
 void tp_context_init(struct tp_context *context, bool privileged)
 {
 	list_init(&context->qps);
+	list_init(&context->unrung);
 	list_init(&context->cqs);
 	context->privileged = privileged;
 }
@@ -119,13 +120,24 @@ void tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
 
 void tp_doorbell_all(struct tp_engine *engine, struct tp_context *context)
 {
-	struct tp_qp *qp;
 	struct tp_cq *cq;
 
-	list_for_each_entry(qp, &context->qps, context_node)
-		tp_qp_doorbell(qp);
+	list_splice_tail(&context->qps, &context->unrung);
 	list_for_each_entry(cq, &context->cqs, context_node)
 		task_post(engine->sched, &cq->task);
+}
+
+bool tp_doorbell_more(struct tp_context *context, unsigned int count)
+{
+	while (count-- && !list_empty(&context->unrung)) {
+		struct tp_qp *qp = list_first_entry(&context->unrung,
+						    struct tp_qp, context_node);
+
+		list_del(&qp->context_node);
+		list_add_tail(&qp->context_node, &context->qps);
+		tp_qp_doorbell(qp);
+	}
+	return !list_empty(&context->unrung);
 }
 
 int tp_engine_init(struct tp_engine *engine, struct net_port *ports,

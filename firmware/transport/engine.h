@@ -63,6 +63,7 @@ struct tp_port {
 /* Whose queues they are. The engine's user makes these, in @contexts. */
 struct tp_context {
 	struct list qps;
+	struct list unrung; /* those that tp_doorbell_all() has yet to reach */
 	struct list cqs;
 	bool privileged;
 };
@@ -92,6 +93,7 @@ struct tp_engine {
 	u32 nr_mcast_groups;
 	u64 last_serial;
 	u64 key_epoch; /* counts the times that a key has lost its memory */
+	u32 last_run; /* the number of the QP that had the last turn */
 	u32 cq_turns; /* changes soon after a completion is written */
 	bool streaming; /* more bulk work is on its way; the user clears this */
 
@@ -122,10 +124,16 @@ void tp_context_init(struct tp_context *context, bool privileged);
  */
 int tp_command(struct tp_engine *engine, u16 opcode, u32 number, void *data);
 
-/* Acts on one doorbell of @context, or as if all of its queues had rung. */
+/* Acts on one doorbell of @context. */
 void tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
 		 u32 number);
+
+/*
+ * Acts as if all of its queues had rung. For the QPs that takes calls of
+ * tp_doorbell_more(), until it returns false.
+ */
 void tp_doorbell_all(struct tp_engine *engine, struct tp_context *context);
+bool tp_doorbell_more(struct tp_context *context, unsigned int count);
 
 /* What struct net_ops asks for. */
 void tp_receive(struct tp_engine *engine, struct net_port *net,

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* A queue pair's states, and what each does to its work. */
 
+#include "base/prefetch.h"
 #include "transport/completer.h"
 #include "transport/datagram.h"
 #include "transport/eec.h"
@@ -177,10 +178,39 @@ static __cold void break_down(struct tp_qp *qp)
 	tp_qp_error(qp);
 }
 
+/* From a QP's start through the last field that each turn reads. */
+static void prefetch_qp(const struct tp_qp *qp)
+{
+	prefetch_lines(
+		qp, offsetof(struct tp_qp, conn.resp.recv.qp) / CACHE_LINE + 1);
+}
+
+/* Thousands of busy QPs do not fit the cache, and each load would wait in turn. */
+static noinline void warm_up(struct tp_qp *qp)
+{
+	const struct tp_qp *peer;
+
+	prefetch_qp(qp);
+	prefetch_lines(qp->record, 1);
+	prefetch_lines(tp_sq_sent(qp, qp->sq.next), 4);
+	if (qp->sq.ring.depth)
+		prefetch_lines(tp_ring_entry(&qp->sq.ring, qp->sq.next), 16);
+	if (!tp_way_peer(&qp->conn.way))
+		return;
+	peer = container_of(qp->conn.way.peer, struct tp_qp, conn);
+	prefetch_qp(peer);
+	prefetch_lines(&peer->own_rq, 2);
+	prefetch_lines(peer->record, 1);
+}
+
 void tp_qp_run(struct task *task)
 {
 	struct tp_qp *qp = container_of(task, struct tp_qp, task);
 
+	if (qp->conn.engine->last_run != qp->conn.number) {
+		qp->conn.engine->last_run = qp->conn.number;
+		warm_up(qp);
+	}
 	if (unlikely(qp->broken)) {
 		break_down(qp);
 		return;

@@ -33,6 +33,7 @@ static int make_room(struct loader *loader, u32 count)
 	if (quota)
 		*quota -= room - had;
 	region->room = room;
+	region->recent = region->extents;
 	loader->region = region;
 	return 0;
 }
@@ -62,8 +63,10 @@ struct tp_region *tp_region_wrap(u8 *ptr, u64 length)
 	struct tp_region *region =
 		calloc(1, sizeof(*region) + sizeof(*region->extents));
 
-	if (region)
-		append(region, ptr, length);
+	if (!region)
+		return NULL;
+	region->recent = region->extents;
+	append(region, ptr, length);
 	return region;
 }
 
@@ -150,8 +153,8 @@ int tp_region_fetch(const struct bus_memory *bus, u64 addr, u32 max_extents,
 	return finish(&loader, err, addr, region);
 }
 
-noinline const struct tp_extent *
-tp_region_search(const struct tp_region *region, u64 offset)
+noinline const struct tp_extent *tp_region_search(struct tp_region *region,
+						  u64 offset)
 {
 	u32 low = 0, high = region->nr_extents;
 
@@ -163,5 +166,6 @@ tp_region_search(const struct tp_region *region, u64 offset)
 		else
 			high = middle;
 	}
-	return &region->extents[low];
+	region->recent = &region->extents[low];
+	return region->recent;
 }

@@ -18,6 +18,7 @@ struct tp_region {
 	u32 nr_extents;
 	u32 room; /* extents that it can hold, and has taken from @quota */
 	u32 *quota;
+	const struct tp_extent *recent; /* where the last search ended */
 	struct tp_extent extents[];
 };
 
@@ -42,19 +43,17 @@ struct tp_region *tp_region_wrap(u8 *ptr, u64 length);
 /* @region may be NULL. */
 void tp_region_free(struct tp_region *region);
 
-const struct tp_extent *tp_region_search(const struct tp_region *region,
-					 u64 offset);
+const struct tp_extent *tp_region_search(struct tp_region *region, u64 offset);
 
 /* @offset is less than the region's length. */
-static __always_inline void tp_region_seek(const struct tp_region *region,
-					   u64 offset, struct tp_cursor *cursor)
+static __always_inline void tp_region_seek(struct tp_region *region, u64 offset,
+					   struct tp_cursor *cursor)
 {
-	const struct tp_extent *extent = region->extents;
+	const struct tp_extent *extent = region->recent;
 
-	if (offset >= extent->length) {
+	if (offset - extent->start >= extent->length)
 		extent = tp_region_search(region, offset);
-		offset -= extent->start;
-	}
+	offset -= extent->start;
 	cursor->ptr = extent->ptr + offset;
 	cursor->run = extent->length - offset;
 	cursor->next = extent + 1;

@@ -27,7 +27,7 @@ int tp_ring_load_pages(const struct bus_memory *bus,
 	return 0;
 }
 
-int tp_ring_init(struct tp_ring *ring, const struct tp_region *region,
+int tp_ring_init(struct tp_ring *ring, struct tp_region *region,
 		 const struct weft_ring *layout,
 		 const struct tp_ring_rules *rules)
 {
@@ -62,7 +62,7 @@ noinline void *tp_ring_search(struct tp_ring *ring, u32 n)
 	return cursor.ptr;
 }
 
-void *tp_ring_record(const struct tp_region *region, __le32 offset, u32 size)
+void *tp_ring_record(struct tp_region *region, __le32 offset, u32 size)
 {
 	struct tp_cursor cursor;
 

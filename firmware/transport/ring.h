@@ -8,7 +8,7 @@
 #include "transport/region.h"
 
 struct tp_ring {
-	const struct tp_region *region;
+	struct tp_region *region;
 	u32 offset;
 	u32 depth; /* 0 if there is no ring */
 	u8 log_stride;
@@ -40,12 +40,12 @@ int tp_ring_load_pages(const struct bus_memory *bus,
 		       struct tp_region **region);
 
 /* Returns 0 or -EINVAL. */
-int tp_ring_init(struct tp_ring *ring, const struct tp_region *region,
+int tp_ring_init(struct tp_ring *ring, struct tp_region *region,
 		 const struct weft_ring *layout,
 		 const struct tp_ring_rules *rules);
 
 /* NULL if the record is out of place. */
-void *tp_ring_record(const struct tp_region *region, __le32 offset, u32 size);
+void *tp_ring_record(struct tp_region *region, __le32 offset, u32 size);
 
 int tp_ring_buffer_load(struct tp_ring_buffer *buffer,
 			const struct bus_memory *bus,

@@ -16,6 +16,7 @@ from support.trial import RxeTrial
 
 IN_GUEST = False
 SMALL = 1_000_000
+MANY = 19_200_000  # so that each of 10,000 QPs goes round its ring often
 
 
 def on_rxe() -> float:
@@ -34,8 +35,11 @@ def firmware_rate() -> float:
 
 
 def on_each_of(qps: int) -> float:
-    """Deeper queues would not fit a CQ."""
-    return writes(RATE, f"-s 8 -t 32 -Q 8 -q {qps} -n {SMALL // qps}")
+    """
+    perftest looks at every QP after each poll of 16 completions. With few
+    requests to a completion, that loop of its own would be what is measured.
+    """
+    return writes(RATE, f"-s 8 -t 128 -Q 64 -q {qps} -n {MANY // qps}")
 
 
 def works() -> Iterator[Work]:

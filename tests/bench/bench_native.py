@@ -14,6 +14,7 @@ from support.paths import BUILD
 IN_GUEST = False
 MIB = 1 << 20
 WRITES = 3200
+BUSY_QPS = 10_000
 
 
 def rings(*arguments: object) -> list[str]:
@@ -39,10 +40,10 @@ def count_instructions(*arguments: object) -> int:
     return int(total[1])
 
 
-def instructions(*options: object) -> float:
+def instructions(*options: object, writes: int = WRITES) -> float:
     """Of the firmware, for one write. The difference leaves set-up out."""
-    return (count_instructions(8, 2 * WRITES, *options) -
-            count_instructions(8, WRITES, *options)) / WRITES
+    return (count_instructions(8, 2 * writes, *options) -
+            count_instructions(8, writes, *options)) / writes
 
 
 def per_hop() -> float:
@@ -67,6 +68,10 @@ def works() -> Iterator[Work]:
                rounds=1)
     yield Work("One 8-byte write, of 32 posted together", "instr.",
                partial(instructions, "--batch", 32), budget(500), rounds=1)
+    batched = partial(instructions, "--batch", 32, writes=32 * BUSY_QPS)
+    yield Work(f"the same on {BUSY_QPS:,} QPs in turn", "instr.",
+               partial(batched, "--busy-qps", BUSY_QPS),
+               [Peer("one QP", batched, at_most=1.1)], rounds=1)
     yield Work("One 8-byte write beside 50,000 idle QPs", "instr.",
                partial(instructions, "--idle-qps", 50_000),
                [Peer("none idle", instructions, at_most=1.1)], rounds=1)

@@ -2,7 +2,7 @@
 /*
  * Drives two cards through their rings, with no kernel, and prints the seconds
  * taken: rings SIZE COUNT [--crc] [--switches N] [--idle-qps N]
- * [--batch N].
+ * [--busy-qps N] [--batch N].
  * With --memcpy it only copies as much, in pieces of one MTU.
  */
 
@@ -18,11 +18,13 @@ static const struct option options[] = {
 	{ "memcpy", no_argument, NULL, 'm' },
 	{ "switches", required_argument, NULL, 's' },
 	{ "idle-qps", required_argument, NULL, 'i' },
+	{ "busy-qps", required_argument, NULL, 'q' },
 	{ "batch", required_argument, NULL, 'b' },
 	{}
 };
 
-static unsigned long batch = 1;
+static unsigned long batch = 1, nr_busy = 1;
+static struct tp_local_queue *busy;
 
 /* Switches in a row, with a host at each end. */
 static char *chain(unsigned long switches)
@@ -42,12 +44,19 @@ static char *chain(unsigned long switches)
 	return text;
 }
 
-static void connect_side(struct side *side)
+static void add_busy_qps(void)
 {
-	struct weft_qp_attr attr = pair_attr(side);
+	busy = rig_keep(a.host, calloc(nr_busy, sizeof(*busy)));
+	for (unsigned long i = 0; i < nr_busy; i++) {
+		pair_create(WEFT_QPT_RC);
+		for (int n = 0; n < 2; n++) {
+			struct weft_qp_attr attr = pair_attr(n ? &b : &a);
 
-	attr.mtu = IBA_MTU_4096;
-	pair_connect(side, attr);
+			attr.mtu = IBA_MTU_4096;
+			pair_connect(n ? &b : &a, attr);
+		}
+		busy[i] = a.qp;
+	}
 }
 
 static void add_idle_qps(struct side *side, unsigned long count)
@@ -65,14 +74,16 @@ static void add_idle_qps(struct side *side, unsigned long count)
 static void write_all(u32 size, unsigned long count)
 {
 	struct weft_send_wqe wqe = pair_wqe(&a, WEFT_OP_WRITE);
+	struct weft_sge sge = tp_local_sge(a.memory, size, a.key);
 	struct weft_cqe cqe;
 
-	while (count) {
+	wqe.count = cpu_to_le16(1);
+	for (unsigned long turn = 0; count; turn++) {
 		unsigned long posted = min(count, batch);
 
 		count -= posted;
 		for (unsigned long i = 0; i < posted; i++)
-			pair_post(&a, wqe, size);
+			tp_local_post_send(&busy[turn % nr_busy], &wqe, &sge);
 		while (posted--) {
 			while (!tp_local_poll(&a.cq, &cqe))
 				rig_turn();
@@ -118,12 +129,15 @@ int main(int argc, char **argv)
 			switches = strtoul(optarg, NULL, 0);
 		else if (option == 'i')
 			idle_qps = strtoul(optarg, NULL, 0);
+		else if (option == 'q')
+			nr_busy = strtoul(optarg, NULL, 0);
 		else if (option == 'b')
 			batch = strtoul(optarg, NULL, 0);
 		else
 			return EXIT_FAILURE;
 	}
-	if (argc - optind != 2 || !switches || batch - 1 >= BIT(PAIR_LOG_DEPTH))
+	if (argc - optind != 2 || !switches || !nr_busy ||
+	    batch - 1 >= BIT(PAIR_LOG_DEPTH))
 		return EXIT_FAILURE;
 	size = min_t(unsigned long, strtoul(argv[optind], NULL, 0),
 		     PAIR_MEMORY);
@@ -132,9 +146,7 @@ int main(int argc, char **argv)
 	topology = chain(switches);
 	pair_plug(topology, &config);
 	free(topology);
-	pair_create(WEFT_QPT_RC);
-	connect_side(&a);
-	connect_side(&b);
+	add_busy_qps();
 	add_idle_qps(&a, idle_qps);
 	add_idle_qps(&b, idle_qps);
 	memset(a.memory, 1, size);

@@ -89,6 +89,36 @@ static void a_doorbell_that_overflows_is_not_lost(void **state)
 	pair_expect(&a, WEFT_WC_SUCCESS);
 }
 
+static void an_overflow_among_many_qps_holds_no_doorbell_up(void **state)
+{
+	struct tp_local_queue early, idle;
+	struct weft_cqe cqe;
+
+	pair_start(WEFT_QPT_RC);
+	early = a.qp;
+	for (int i = 0; i < 1000; i++)
+		rig_qp(&a.host->user, &idle, rig_qp_attr(WEFT_QPT_RC, &a.cq),
+		       0);
+	pair_join(WEFT_QPT_RC);
+	for (int i = 0; i < WEFT_DOORBELL_ENTRIES; i++)
+		rig_ring(&a.host->user, WEFT_DOORBELL_QP, 0);
+	write_once();
+	rig_run(0);
+	bed.sched.now += NSEC_PER_MSEC;
+	rig_turn();
+
+	tp_local_post_send(
+		&early,
+		&(struct weft_send_wqe){ .opcode = WEFT_OP_WRITE,
+					 .flags = WEFT_SEND_SIGNALED },
+		NULL);
+	rig_turn();
+	assert_true(tp_local_poll(&a.cq, &cqe));
+	assert_int_equal(le32_to_cpu(cqe.qp), early.number);
+	assert_int_equal(le32_to_cpu(pair_expect(&a, WEFT_WC_SUCCESS).qp),
+			 a.qp.number);
+}
+
 static void an_impossible_count_costs_only_its_qp(void **state)
 {
 	pair_start(WEFT_QPT_RC);
@@ -443,6 +473,7 @@ int main(void)
 		RIG_TEST(objects_keep_to_a_budget_that_one_user_cannot_spend),
 		RIG_TEST(a_doorbell_reaches_only_its_own_context),
 		RIG_TEST(a_doorbell_that_overflows_is_not_lost),
+		RIG_TEST(an_overflow_among_many_qps_holds_no_doorbell_up),
 		RIG_TEST(an_impossible_count_costs_only_its_qp),
 		RIG_TEST(an_entry_that_changes_under_way_fails),
 		RIG_TEST(arming_gives_one_event),

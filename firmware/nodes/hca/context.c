@@ -27,6 +27,7 @@ struct hca_context {
 	bool rung; /* lately */
 	struct hca *hca;
 	struct timer rescan_timer;
+	struct task rescan_task;
 };
 
 static struct hca_context *find(const struct hca *hca, u32 number)
@@ -65,6 +66,16 @@ static bool try_to_sleep(struct hca_context *context)
 	return true;
 }
 
+/* A few in each turn: else the page would overflow again meanwhile, for ever. */
+static void rescan_more(struct task *task)
+{
+	struct hca_context *context =
+		container_of(task, struct hca_context, rescan_task);
+
+	if (tp_doorbell_more(&context->queues, TURN_DOORBELLS))
+		task_post(context->hca->engine.sched, task);
+}
+
 static void rescan(struct timer *timer)
 {
 	struct hca_context *context =
@@ -73,6 +84,7 @@ static void rescan(struct timer *timer)
 	u32 number;
 
 	tp_doorbell_all(engine, &context->queues);
+	rescan_more(&context->rescan_task);
 	if (!context->queues.privileged)
 		return;
 	for (number = 0; table_next(&engine->contexts, &number); number++)
@@ -191,6 +203,7 @@ int hca_context_create(struct hca *hca, u32 number,
 	tp_context_init(&context->queues, number == WEFT_DRIVER_CONTEXT);
 	list_init(&context->awake_node);
 	timer_init(&context->rescan_timer, rescan);
+	task_init(&context->rescan_task, rescan_more);
 	context->page = page;
 	page->sanitize = cpu_to_le32(hca->engine.sanitize);
 	context->hca = hca;
@@ -207,12 +220,14 @@ int hca_context_destroy(struct hca *hca, u32 number)
 	if (!context)
 		return -ENOENT;
 	if (!list_empty(&context->queues.qps) ||
+	    !list_empty(&context->queues.unrung) ||
 	    !list_empty(&context->queues.cqs))
 		return -EBUSY;
 
 	if (context == hca->driver)
 		hca->driver = NULL;
 	timer_stop(hca->engine.sched, &context->rescan_timer);
+	task_cancel(&context->rescan_task);
 	list_del(&context->awake_node);
 	table_remove(&hca->engine.contexts, number);
 	free(context);
