@@ -215,7 +215,6 @@ static int init_context(struct weft_context *ctx, int fd)
 static struct verbs_context *alloc_context(struct ibv_device *device, int fd,
 					   void *private_data)
 {
-	struct verbs_ops chosen = ops;
 	struct weft_context *ctx;
 	int err;
 
@@ -224,18 +223,19 @@ static struct verbs_context *alloc_context(struct ibv_device *device, int fd,
 	if (!ctx)
 		return NULL;
 
+	ctx->ops = ops;
 	ctx->event_fd = -1;
 	pthread_mutex_init(&ctx->mutex, NULL);
 	err = init_context(ctx, fd);
 	if (!err && ctx->doorbells->sanitize)
-		err = weft_sanitize(&chosen,
+		err = weft_sanitize(&ctx->ops,
 				    le32_to_cpu(ctx->doorbells->sanitize));
 	if (err) {
 		free_context(&ctx->verbs.context);
 		return weft_fail(err);
 	}
 
-	verbs_fill_slots(&ctx->verbs, &chosen);
+	verbs_fill_slots(&ctx->verbs, &ctx->ops);
 	weft_why_start(&ctx->verbs.context);
 	return verbs_own_context(&ctx->verbs);
 }

@@ -146,7 +146,8 @@ struct ibv_cq *weft_create_cq(struct ibv_context *context, int cqe,
 		.comp_vector = vector,
 	};
 
-	return ibv_cq_ex_to_cq(weft_create_cq_ex(context, &attr));
+	return ibv_cq_ex_to_cq(
+		to_wctx(context)->ops.create_cq_ex(context, &attr));
 }
 
 int weft_resize_cq(struct ibv_cq *ibcq, int cqe)

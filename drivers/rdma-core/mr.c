@@ -36,6 +36,8 @@ struct ibv_mr *weft_reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 /* The other members are for dma-bufs and DMA handles. */
 struct ibv_mr *weft_reg_mr_ex(struct ibv_pd *pd, struct verbs_mr_attr *attr)
 {
+	struct weft_context *ctx = to_wctx(pd->context);
+
 	if (attr->mask & ~(u64)(VERBS_MR_IOVA | VERBS_MR_ADDR))
 		return weft_fail(weft_refuse(pd->context, "reg_mr", EOPNOTSUPP,
 					     NOT_SUPPORTED, attr->mask));
@@ -43,10 +45,10 @@ struct ibv_mr *weft_reg_mr_ex(struct ibv_pd *pd, struct verbs_mr_attr *attr)
 		return weft_fail(weft_refuse(pd->context, "reg_mr", EINVAL,
 					     BAD_MEMORY, attr->length, 0));
 
-	return weft_reg_mr(pd, attr->addr, attr->length,
-			   attr->mask & VERBS_MR_IOVA ? attr->iova :
-							(uintptr_t)attr->addr,
-			   attr->access);
+	return ctx->ops.reg_mr(
+		pd, attr->addr, attr->length,
+		attr->mask & VERBS_MR_IOVA ? attr->iova : (uintptr_t)attr->addr,
+		attr->access);
 }
 
 int weft_rereg_mr(struct verbs_mr *mr, int flags, struct ibv_pd *pd, void *addr,

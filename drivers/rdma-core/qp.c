@@ -263,7 +263,8 @@ struct ibv_qp *weft_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr)
 		.comp_mask = IBV_QP_INIT_ATTR_PD,
 		.pd = pd,
 	};
-	struct ibv_qp *qp = weft_make_qp(pd->context, &ex, NULL);
+	struct ibv_qp *qp =
+		to_wctx(pd->context)->ops.create_qp_ex(pd->context, &ex);
 
 	if (qp)
 		attr->cap = ex.cap;

@@ -122,7 +122,8 @@ struct ibv_srq *weft_create_srq(struct ibv_pd *pd,
 		.comp_mask = IBV_SRQ_INIT_ATTR_PD,
 		.pd = pd,
 	};
-	struct ibv_srq *srq = weft_create_srq_ex(pd->context, &ex);
+	struct ibv_srq *srq =
+		to_wctx(pd->context)->ops.create_srq_ex(pd->context, &ex);
 
 	if (srq)
 		attr->attr = ex.attr;

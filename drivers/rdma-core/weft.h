@@ -53,6 +53,8 @@ struct weft_context {
 	struct weft_table qps;
 	struct weft_table srqs; /* only those of XRC */
 
+	/* Plain or checking. One form of a verb calls the other here. */
+	struct verbs_ops ops;
 	struct verbs_any_context verbs;
 };
 

@@ -141,21 +141,23 @@ static u8 read_dlid_path_bits(struct ibv_cq_ex *ex)
 	return ex->status ? POISON : plain.read_dlid_path_bits(ex);
 }
 
-static void watch(struct ibv_cq *ibcq, u32 asked)
+static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context,
+				      struct ibv_cq_init_attr_ex *attr)
 {
-	struct ibv_cq_ex *ex = &to_wcq(ibcq)->verbs.ex;
+	struct ibv_cq_ex *ex = weft_create_cq_ex(context, attr);
 	struct san_cq *cq;
 
+	if (!ex)
+		return NULL;
 	san_lock();
-	cq = san_create(sizeof(*cq), ibcq->context, SAN_CQ, (uintptr_t)ibcq,
-			ibcq);
+	cq = san_create(sizeof(*cq), context, SAN_CQ, (uintptr_t)ex, ex);
 	if (cq)
-		cq->asked = asked;
+		cq->asked = attr->cqe;
 	if (!plain.start_poll)
 		plain = *ex;
 	san_unlock();
 
-	ibcq->cqe = (int)asked;
+	ex->cqe = (int)attr->cqe;
 	ex->start_poll = start_poll;
 	ex->next_poll = next_poll;
 	ex->read_opcode = read_opcode;
@@ -166,25 +168,6 @@ static void watch(struct ibv_cq *ibcq, u32 asked)
 	ex->read_slid = read_slid;
 	ex->read_sl = read_sl;
 	ex->read_dlid_path_bits = read_dlid_path_bits;
-}
-
-static struct ibv_cq *create_cq(struct ibv_context *context, int cqe,
-				struct ibv_comp_channel *channel, int vector)
-{
-	struct ibv_cq *ibcq = weft_create_cq(context, cqe, channel, vector);
-
-	if (ibcq)
-		watch(ibcq, cqe);
-	return ibcq;
-}
-
-static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context,
-				      struct ibv_cq_init_attr_ex *attr)
-{
-	struct ibv_cq_ex *ex = weft_create_cq_ex(context, attr);
-
-	if (ex)
-		watch(ibv_cq_ex_to_cq(ex), attr->cqe);
 	return ex;
 }
 
@@ -297,7 +280,6 @@ static void cq_event(struct ibv_cq *ibcq)
 
 void san_add_cq_ops(struct verbs_ops *ops)
 {
-	ops->create_cq = create_cq;
 	ops->create_cq_ex = create_cq_ex;
 	ops->resize_cq = resize_cq;
 	ops->destroy_cq = destroy_cq;

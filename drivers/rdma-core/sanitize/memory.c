@@ -222,17 +222,6 @@ static struct ibv_mr *reg_mr(struct ibv_pd *pd, void *addr, size_t length,
 	return mr;
 }
 
-static struct ibv_mr *reg_mr_ex(struct ibv_pd *pd, struct verbs_mr_attr *attr)
-{
-	struct ibv_mr *mr = weft_reg_mr_ex(pd, attr);
-
-	watch_region(mr, attr->addr,
-		     attr->mask & VERBS_MR_IOVA ? attr->iova :
-						  (uintptr_t)attr->addr,
-		     attr->length);
-	return mr;
-}
-
 static struct ibv_mr *reg_dm_mr(struct ibv_pd *pd, struct ibv_dm *dm,
 				uint64_t offset, size_t length,
 				unsigned int access)
@@ -270,7 +259,6 @@ static int dereg_mr(struct verbs_mr *mr)
 void san_add_memory_ops(struct verbs_ops *ops)
 {
 	ops->reg_mr = reg_mr;
-	ops->reg_mr_ex = reg_mr_ex;
 	ops->reg_dm_mr = reg_dm_mr;
 	ops->rereg_mr = rereg_mr;
 	ops->dereg_mr = dereg_mr;

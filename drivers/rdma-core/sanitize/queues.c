@@ -38,15 +38,19 @@ static void attach_receives(struct san_qp *qp, struct ibv_srq *ibsrq,
 	}
 }
 
-/* @attr is as the program gave it, and @cap what the verb returns. */
-static void watch_qp(struct ibv_qp *ibqp, const struct ibv_qp_init_attr *attr,
-		     struct ibv_qp_cap *cap)
+static struct ibv_qp *create_qp_ex(struct ibv_context *context,
+				   struct ibv_qp_init_attr_ex *attr)
 {
-	struct weft_qp *real = to_wqp(ibqp);
+	struct ibv_qp_cap asked = attr->cap;
+	struct ibv_qp *ibqp = weft_create_qp_ex(context, attr);
+	struct weft_qp *real;
 	struct san_qp *qp;
 
+	if (!ibqp)
+		return NULL;
+	real = to_wqp(ibqp);
 	san_lock();
-	qp = san_create(sizeof(*qp), ibqp->context, SAN_QP, ibqp->qp_num, ibqp);
+	qp = san_create(sizeof(*qp), context, SAN_QP, ibqp->qp_num, ibqp);
 	/* An XRC target has no queues. */
 	if (qp && real->record)
 		qp->sends = calloc(real->sq.max_wr, sizeof(*qp->sends));
@@ -55,12 +59,12 @@ static void watch_qp(struct ibv_qp *ibqp, const struct ibv_qp_init_attr *attr,
 		qp->mask = real->sq.mask;
 		qp->signals_all = attr->sq_sig_all;
 		qp->send_cq = find_cq(attr->send_cq);
-		qp->asked = attr->cap;
+		qp->asked = asked;
 		if (!real->rq.receives) {
-			qp->asked.max_recv_wr = cap->max_recv_wr;
-			qp->asked.max_recv_sge = cap->max_recv_sge;
+			qp->asked.max_recv_wr = attr->cap.max_recv_wr;
+			qp->asked.max_recv_sge = attr->cap.max_recv_sge;
 		}
-		*cap = qp->asked;
+		attr->cap = qp->asked;
 		attach_receives(qp, attr->srq,
 				attr->qp_type == IBV_QPT_XRC_SEND ?
 					NULL :
@@ -69,34 +73,6 @@ static void watch_qp(struct ibv_qp *ibqp, const struct ibv_qp_init_attr *attr,
 			san_watch_batches(&real->verbs.ex);
 	}
 	san_unlock();
-}
-
-static struct ibv_qp *create_qp(struct ibv_pd *pd,
-				struct ibv_qp_init_attr *attr)
-{
-	const struct ibv_qp_init_attr asked = *attr;
-	struct ibv_qp *ibqp = weft_create_qp(pd, attr);
-
-	if (ibqp)
-		watch_qp(ibqp, &asked, &attr->cap);
-	return ibqp;
-}
-
-static struct ibv_qp *create_qp_ex(struct ibv_context *context,
-				   struct ibv_qp_init_attr_ex *attr)
-{
-	const struct ibv_qp_init_attr asked = {
-		.send_cq = attr->send_cq,
-		.recv_cq = attr->recv_cq,
-		.srq = attr->srq,
-		.cap = attr->cap,
-		.qp_type = attr->qp_type,
-		.sq_sig_all = attr->sq_sig_all,
-	};
-	struct ibv_qp *ibqp = weft_create_qp_ex(context, attr);
-
-	if (ibqp)
-		watch_qp(ibqp, &asked, &attr->cap);
 	return ibqp;
 }
 
@@ -187,22 +163,27 @@ static int destroy_qp(struct ibv_qp *ibqp)
 	return err;
 }
 
-static void watch_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr asked,
-		      struct ibv_srq_attr *returned)
+static struct ibv_srq *create_srq_ex(struct ibv_context *context,
+				     struct ibv_srq_init_attr_ex *attr)
 {
-	struct weft_srq *real = to_wsrq(ibsrq);
+	struct ibv_srq_attr asked = attr->attr;
+	struct ibv_srq *ibsrq = weft_create_srq_ex(context, attr);
+	struct weft_srq *real;
 	struct san_srq *srq;
 
+	if (!ibsrq)
+		return NULL;
+	real = to_wsrq(ibsrq);
 	san_lock();
-	srq = san_create(sizeof(*srq), real->verbs.srq.pd->context, SAN_SRQ,
-			 (uintptr_t)ibsrq, ibsrq);
+	srq = san_create(sizeof(*srq), context, SAN_SRQ, (uintptr_t)ibsrq,
+			 ibsrq);
 	if (srq) {
-		srq->rq.context = srq->object.context;
+		srq->rq.context = context;
 		srq->rq.real = &real->rq;
 		srq->rq.asked_wr = asked.max_wr;
 		srq->rq.asked_sge = asked.max_sge;
-		returned->max_wr = asked.max_wr;
-		returned->max_sge = asked.max_sge;
+		attr->attr.max_wr = asked.max_wr;
+		attr->attr.max_sge = asked.max_sge;
 		if (real->verbs.type == IBV_SRQT_XRC)
 			srq->rq.cq = find_cq(real->verbs.cq);
 		srq->is_listed = srq->rq.cq;
@@ -211,27 +192,6 @@ static void watch_srq(struct ibv_srq *ibsrq, struct ibv_srq_attr asked,
 					 xrc_link);
 	}
 	san_unlock();
-}
-
-static struct ibv_srq *create_srq(struct ibv_pd *pd,
-				  struct ibv_srq_init_attr *attr)
-{
-	struct ibv_srq_attr asked = attr->attr;
-	struct ibv_srq *ibsrq = weft_create_srq(pd, attr);
-
-	if (ibsrq)
-		watch_srq(ibsrq, asked, &attr->attr);
-	return ibsrq;
-}
-
-static struct ibv_srq *create_srq_ex(struct ibv_context *context,
-				     struct ibv_srq_init_attr_ex *attr)
-{
-	struct ibv_srq_attr asked = attr->attr;
-	struct ibv_srq *ibsrq = weft_create_srq_ex(context, attr);
-
-	if (ibsrq)
-		watch_srq(ibsrq, asked, &attr->attr);
 	return ibsrq;
 }
 
@@ -307,12 +267,10 @@ static int destroy_srq(struct ibv_srq *ibsrq)
 
 void san_add_queue_ops(struct verbs_ops *ops)
 {
-	ops->create_qp = create_qp;
 	ops->create_qp_ex = create_qp_ex;
 	ops->query_qp = query_qp;
 	ops->modify_qp = modify_qp;
 	ops->destroy_qp = destroy_qp;
-	ops->create_srq = create_srq;
 	ops->create_srq_ex = create_srq_ex;
 	ops->modify_srq = modify_srq;
 	ops->query_srq = query_srq;
