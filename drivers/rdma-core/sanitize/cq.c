@@ -13,9 +13,9 @@
 /* The plain calls of an extended CQ, which are the same for all. */
 static struct ibv_cq_ex plain;
 
-static struct san_cq *find(struct ibv_cq *ibcq)
+struct san_cq *san_find_cq(struct ibv_cq *ibcq)
 {
-	return san_find(ibcq->context, SAN_CQ, (uintptr_t)ibcq);
+	return ibcq ? san_find(ibcq->context, SAN_CQ, (uintptr_t)ibcq) : NULL;
 }
 
 void san_cq_check_room(struct san_cq *cq, u32 qp_num, const void *place)
@@ -29,7 +29,7 @@ void san_cq_check_room(struct san_cq *cq, u32 qp_num, const void *place)
 static void retire(struct ibv_cq *ibcq, u32 qp_num, bool received)
 {
 	struct san_qp *qp = san_find(ibcq->context, SAN_QP, qp_num);
-	struct san_cq *cq = received ? find(ibcq) : NULL;
+	struct san_cq *cq = received ? san_find_cq(ibcq) : NULL;
 	struct san_rq *srq;
 
 	if (received)
@@ -180,26 +180,11 @@ static int resize_cq(struct ibv_cq *ibcq, int cqe)
 		return err;
 	ibcq->cqe = cqe;
 	san_lock();
-	cq = find(ibcq);
+	cq = san_find_cq(ibcq);
 	if (cq)
 		cq->asked = cqe;
 	san_unlock();
 	return 0;
-}
-
-static int destroy_cq(struct ibv_cq *ibcq)
-{
-	struct san_cq *cq;
-	int err;
-
-	san_check_events(ibcq->context, SAN_CQ, (uintptr_t)ibcq);
-	cq = san_hide(ibcq->context, SAN_CQ, (uintptr_t)ibcq);
-	err = weft_destroy_cq(ibcq);
-	if (!err)
-		free(cq);
-	else if (cq)
-		san_show(&cq->object);
-	return err;
 }
 
 /* The count after the last entry that the card has written. */
@@ -222,7 +207,7 @@ static void pause_before_arming(struct ibv_cq *ibcq)
 	u32 pause = 0;
 
 	san_lock();
-	cq = find(ibcq);
+	cq = san_find_cq(ibcq);
 	if (cq && cq->owed && san_samples(cq->arms++) && san_random(2))
 		pause = san_random(MAX_PAUSE_US);
 	san_unlock();
@@ -244,7 +229,7 @@ static int req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
 	pause_before_arming(ibcq);
 	end = written_end(to_wcq(ibcq));
 	san_lock();
-	cq = find(ibcq);
+	cq = san_find_cq(ibcq);
 	if (cq && !cq->armed_by) {
 		cq->armed_by = SAN_CALLER();
 		cq->end_when_armed = end;
@@ -266,7 +251,7 @@ static void cq_event(struct ibv_cq *ibcq)
 
 	weft_cq_event(ibcq);
 	san_lock();
-	cq = find(ibcq);
+	cq = san_find_cq(ibcq);
 	if (cq) {
 		if (cq->armed_by && end == cq->end_when_armed &&
 		    (s32)unread > 0)
@@ -282,7 +267,6 @@ void san_add_cq_ops(struct verbs_ops *ops)
 {
 	ops->create_cq_ex = create_cq_ex;
 	ops->resize_cq = resize_cq;
-	ops->destroy_cq = destroy_cq;
 	ops->poll_cq = poll_cq;
 	ops->req_notify_cq = req_notify_cq;
 	ops->cq_event = cq_event;

@@ -237,6 +237,15 @@ static int destroy_ah(struct ibv_ah *ah)
 	return settle(hidden, weft_destroy_ah(ah));
 }
 
+static int destroy_cq(struct ibv_cq *cq)
+{
+	struct san_object *hidden;
+
+	san_check_events(cq->context, SAN_CQ, (uintptr_t)cq);
+	hidden = san_hide(cq->context, SAN_CQ, (uintptr_t)cq);
+	return settle(hidden, weft_destroy_cq(cq));
+}
+
 /* A child must not be born with the mutex held by a thread that it lacks. */
 static void guard_forks(void)
 {
@@ -266,6 +275,7 @@ int weft_sanitize(struct verbs_ops *ops, u32 seed)
 	ops->dealloc_mw = dealloc_mw;
 	ops->create_ah = create_ah;
 	ops->destroy_ah = destroy_ah;
+	ops->destroy_cq = destroy_cq;
 	san_add_memory_ops(ops);
 	san_add_cq_ops(ops);
 	san_add_queue_ops(ops);

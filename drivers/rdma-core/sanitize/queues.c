@@ -5,11 +5,6 @@
  */
 #include "sanitize.h"
 
-static struct san_cq *find_cq(struct ibv_cq *ibcq)
-{
-	return ibcq ? san_find(ibcq->context, SAN_CQ, (uintptr_t)ibcq) : NULL;
-}
-
 static struct san_srq *find_srq(struct ibv_srq *ibsrq)
 {
 	return san_find(ibsrq->context, SAN_SRQ, (uintptr_t)ibsrq);
@@ -58,7 +53,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *context,
 		qp->real = real;
 		qp->mask = real->sq.mask;
 		qp->signals_all = attr->sq_sig_all;
-		qp->send_cq = find_cq(attr->send_cq);
+		qp->send_cq = san_find_cq(attr->send_cq);
 		qp->asked = asked;
 		if (!real->rq.receives) {
 			qp->asked.max_recv_wr = attr->cap.max_recv_wr;
@@ -68,7 +63,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *context,
 		attach_receives(qp, attr->srq,
 				attr->qp_type == IBV_QPT_XRC_SEND ?
 					NULL :
-					find_cq(attr->recv_cq));
+					san_find_cq(attr->recv_cq));
 		if (real->verbs.ex.wr_complete)
 			san_watch_batches(&real->verbs.ex);
 	}
@@ -185,7 +180,7 @@ static struct ibv_srq *create_srq_ex(struct ibv_context *context,
 		attr->attr.max_wr = asked.max_wr;
 		attr->attr.max_sge = asked.max_sge;
 		if (real->verbs.type == IBV_SRQT_XRC)
-			srq->rq.cq = find_cq(real->verbs.cq);
+			srq->rq.cq = san_find_cq(real->verbs.cq);
 		srq->is_listed = srq->rq.cq;
 		if (srq->is_listed)
 			LIST_INSERT_HEAD(&srq->rq.cq->xrc_srqs, &srq->rq,

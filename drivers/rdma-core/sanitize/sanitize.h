@@ -211,6 +211,7 @@ const struct san_buffer *san_rq_user(const struct san_rq *rq,
 
 /* cq.c */
 void san_add_cq_ops(struct verbs_ops *ops);
+struct san_cq *san_find_cq(struct ibv_cq *ibcq);
 void san_cq_check_room(struct san_cq *cq, u32 qp_num, const void *place);
 
 /* queues.c */
