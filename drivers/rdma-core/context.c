@@ -69,7 +69,7 @@ static void *map_page(int fd, u64 offset, int protection)
 	return page == MAP_FAILED ? NULL : page;
 }
 
-static void free_context(struct ibv_context *context)
+void weft_free_context(struct ibv_context *context)
 {
 	struct weft_context *ctx = to_wctx(context);
 
@@ -88,8 +88,8 @@ static void free_context(struct ibv_context *context)
 	free(ctx);
 }
 
-static void async_event(struct ibv_context *context,
-			struct ibv_async_event *event)
+void weft_async_event(struct ibv_context *context,
+		      struct ibv_async_event *event)
 {
 	weft_why_print(context);
 }
@@ -100,7 +100,7 @@ static const struct verbs_ops ops = {
 	.alloc_parent_domain = weft_alloc_parent_domain,
 	.alloc_pd = weft_alloc_pd,
 	.alloc_td = weft_alloc_td,
-	.async_event = async_event,
+	.async_event = weft_async_event,
 	.attach_mcast = weft_attach_mcast,
 	.bind_mw = weft_bind_mw,
 	.close_xrcd = weft_close_xrcd,
@@ -121,7 +121,7 @@ static const struct verbs_ops ops = {
 	.destroy_qp = weft_destroy_qp,
 	.destroy_srq = weft_destroy_srq,
 	.detach_mcast = weft_detach_mcast,
-	.free_context = free_context,
+	.free_context = weft_free_context,
 	.free_dm = weft_free_dm,
 	.get_srq_num = weft_get_srq_num,
 	.modify_cq = weft_modify_cq,
@@ -231,7 +231,7 @@ static struct verbs_context *alloc_context(struct ibv_device *device, int fd,
 		err = weft_sanitize(&ctx->ops,
 				    le32_to_cpu(ctx->doorbells->sanitize));
 	if (err) {
-		free_context(&ctx->verbs.context);
+		weft_free_context(&ctx->verbs.context);
 		return weft_fail(err);
 	}
 

@@ -311,6 +311,9 @@ static inline u32 weft_copy_sges(void *to, const struct ibv_sge *from,
 
 /* context.c */
 int weft_read_clock(struct ibv_context *context, u64 *nanoseconds);
+void weft_free_context(struct ibv_context *context);
+void weft_async_event(struct ibv_context *context,
+		      struct ibv_async_event *event);
 
 /* method.c */
 struct ib_uverbs_attr weft_attr_in(u16 id, const void *data, size_t size);
@@ -432,5 +435,6 @@ int weft_sanitize(struct verbs_ops *ops, u32 seed);
 /* wr.c */
 u64 weft_wr_supported(enum ibv_qp_type type);
 void weft_wr_init(struct weft_qp *qp);
+int weft_wr_complete(struct ibv_qp_ex *ex);
 
 #endif /* WEFT_H */

@@ -38,7 +38,7 @@ static void wr_start(struct ibv_qp_ex *ex)
 	};
 }
 
-static int wr_complete(struct ibv_qp_ex *ex)
+int weft_wr_complete(struct ibv_qp_ex *ex)
 {
 	struct weft_qp *qp = to_qp(ex);
 	int err = qp->batch.err;
@@ -258,7 +258,7 @@ void weft_wr_init(struct weft_qp *qp)
 
 	verbs_offer_qp_ex(&qp->verbs);
 	ex->wr_start = wr_start;
-	ex->wr_complete = wr_complete;
+	ex->wr_complete = weft_wr_complete;
 	ex->wr_abort = wr_abort;
 	ex->wr_send = wr_send;
 	ex->wr_send_imm = wr_send_imm;

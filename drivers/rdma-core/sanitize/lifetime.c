@@ -8,10 +8,6 @@
 #define GRACE_US 1000000
 #define GRACE_STEP_US 10000
 
-static void (*plain_async_event)(struct ibv_context *context,
-				 struct ibv_async_event *event);
-static void (*plain_free_context)(struct ibv_context *context);
-
 static void async_event(struct ibv_context *context,
 			struct ibv_async_event *event)
 {
@@ -38,7 +34,7 @@ static void async_event(struct ibv_context *context,
 	if (object)
 		object->async_events++;
 	san_unlock();
-	plain_async_event(context, event);
+	weft_async_event(context, event);
 }
 
 static u32 missing(u32 got, const u32 *acknowledged)
@@ -158,7 +154,7 @@ static void free_context(struct ibv_context *context)
 		else
 			kind++;
 	}
-	plain_free_context(context);
+	weft_free_context(context);
 }
 
 static __attribute__((destructor)) void report_at_exit(void)
@@ -166,8 +162,6 @@ static __attribute__((destructor)) void report_at_exit(void)
 	const struct san_object *object;
 	struct ibv_context *last = NULL;
 
-	if (!plain_free_context)
-		return;
 	san_lock();
 	TAILQ_FOREACH(object, &san_objects, link)
 	{
@@ -261,8 +255,6 @@ int weft_sanitize(struct verbs_ops *ops, u32 seed)
 	san_lock();
 	san_seed(seed);
 	valid = san_read_ignored();
-	plain_async_event = ops->async_event;
-	plain_free_context = ops->free_context;
 	san_unlock();
 	if (!valid)
 		return EINVAL; /* explained above */

@@ -65,7 +65,7 @@ static struct ibv_qp *create_qp_ex(struct ibv_context *context,
 					NULL :
 					san_find_cq(attr->recv_cq));
 		if (real->verbs.ex.wr_complete)
-			san_watch_batches(&real->verbs.ex);
+			real->verbs.ex.wr_complete = san_wr_complete;
 	}
 	san_unlock();
 	return ibqp;

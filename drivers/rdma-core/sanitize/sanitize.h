@@ -192,7 +192,7 @@ static inline bool san_overlap(u64 a, u64 a_length, u64 b, u64 b_length)
 
 /* send.c */
 void san_add_send_ops(struct verbs_ops *ops);
-void san_watch_batches(struct ibv_qp_ex *ex);
+int san_wr_complete(struct ibv_qp_ex *ex); /* takes the mutex */
 void san_sq_retire(struct san_qp *qp);
 void san_sq_forget(struct san_qp *qp);
 /* The program is about to learn of a message that has come. */

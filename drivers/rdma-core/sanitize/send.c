@@ -18,7 +18,6 @@ union entry {
 static LIST_HEAD(, san_send) watched;
 /* How often the program has polled a message. */
 static u64 receipts;
-static int (*plain_wr_complete)(struct ibv_qp_ex *ex);
 
 static bool fetches(u8 opcode)
 {
@@ -324,19 +323,12 @@ static int bind_mw(struct ibv_qp *ibqp, struct ibv_mw *mw,
 	return err;
 }
 
-static int wr_complete(struct ibv_qp_ex *ex)
+int san_wr_complete(struct ibv_qp_ex *ex)
 {
-	int err = plain_wr_complete(ex);
+	int err = weft_wr_complete(ex);
 
 	check_posted(&ex->qp_base, SAN_CALLER());
 	return err;
-}
-
-void san_watch_batches(struct ibv_qp_ex *ex)
-{
-	if (!plain_wr_complete)
-		plain_wr_complete = ex->wr_complete;
-	ex->wr_complete = wr_complete;
 }
 
 void san_add_send_ops(struct verbs_ops *ops)
