@@ -188,6 +188,7 @@ struct weft_qp {
 	struct weft_feeder send_feeder;
 	struct weft_feeder recv_feeder;
 	struct weft_buffer buffer;
+	struct weft_send_wqe discarded; /* takes a failed batch's requests */
 };
 
 static inline struct weft_device *to_wdev(struct ibv_device *device)

@@ -52,19 +52,19 @@ static void wr_abort(struct ibv_qp_ex *ex)
 	weft_unlock(&to_qp(ex)->sq.lock);
 }
 
-/* Starts a request. Returns NULL if the batch has failed. */
+/* Starts a request. A failed batch gets an entry that nothing reads. */
 static inline struct weft_send_wqe *begin(struct ibv_qp_ex *ex, u8 opcode)
 {
 	struct weft_qp *qp = to_qp(ex);
 	struct weft_batch *batch = &qp->batch;
 
 	if (unlikely(batch->err))
-		return NULL;
+		return &qp->discarded;
 
 	batch->wqe = weft_begin_wqe(&qp->sq, batch->next++, ex->wr_id, opcode,
 				    ex->wr_flags);
 	fail(batch, batch->wqe ? 0 : weft_no_room(&qp->sq));
-	return batch->wqe;
+	return batch->wqe ?: &qp->discarded;
 }
 
 /* The request that a setter is for, or NULL if the batch has failed. */
@@ -91,34 +91,22 @@ static void wr_send(struct ibv_qp_ex *ex)
 
 static void wr_send_imm(struct ibv_qp_ex *ex, __be32 imm)
 {
-	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_SEND_IMM);
-
-	if (wqe)
-		wqe->imm = imm;
+	begin(ex, WEFT_OP_SEND_IMM)->imm = imm;
 }
 
 static void wr_send_inv(struct ibv_qp_ex *ex, u32 rkey)
 {
-	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_SEND_INV);
-
-	if (wqe)
-		wqe->key = cpu_to_le32(rkey);
+	begin(ex, WEFT_OP_SEND_INV)->key = cpu_to_le32(rkey);
 }
 
 static void wr_local_inv(struct ibv_qp_ex *ex, u32 rkey)
 {
-	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_LOCAL_INV);
-
-	if (wqe)
-		wqe->key = cpu_to_le32(rkey);
+	begin(ex, WEFT_OP_LOCAL_INV)->key = cpu_to_le32(rkey);
 }
 
 static void wr_rdma_write(struct ibv_qp_ex *ex, u32 rkey, uint64_t addr)
 {
-	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_WRITE);
-
-	if (wqe)
-		weft_set_rdma(wqe, rkey, addr);
+	weft_set_rdma(begin(ex, WEFT_OP_WRITE), rkey, addr);
 }
 
 static void wr_rdma_write_imm(struct ibv_qp_ex *ex, u32 rkey, uint64_t addr,
@@ -126,46 +114,36 @@ static void wr_rdma_write_imm(struct ibv_qp_ex *ex, u32 rkey, uint64_t addr,
 {
 	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_WRITE_IMM);
 
-	if (wqe) {
-		weft_set_rdma(wqe, rkey, addr);
-		wqe->imm = imm;
-	}
+	weft_set_rdma(wqe, rkey, addr);
+	wqe->imm = imm;
 }
 
 static void wr_rdma_read(struct ibv_qp_ex *ex, u32 rkey, uint64_t addr)
 {
-	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_READ);
-
-	if (wqe)
-		weft_set_rdma(wqe, rkey, addr);
+	weft_set_rdma(begin(ex, WEFT_OP_READ), rkey, addr);
 }
 
 static void wr_atomic_cmp_swp(struct ibv_qp_ex *ex, u32 rkey, uint64_t addr,
 			      uint64_t compare, uint64_t swap)
 {
-	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_COMPARE_SWAP);
-
-	if (wqe)
-		weft_set_atomic(wqe, rkey, addr, swap, compare);
+	weft_set_atomic(begin(ex, WEFT_OP_COMPARE_SWAP), rkey, addr, swap,
+			compare);
 }
 
 static void wr_atomic_fetch_add(struct ibv_qp_ex *ex, u32 rkey, uint64_t addr,
 				uint64_t add)
 {
-	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_FETCH_ADD);
-
-	if (wqe)
-		weft_set_atomic(wqe, rkey, addr, add, 0);
+	weft_set_atomic(begin(ex, WEFT_OP_FETCH_ADD), rkey, addr, add, 0);
 }
 
 static void wr_bind_mw(struct ibv_qp_ex *ex, struct ibv_mw *mw, u32 rkey,
 		       const struct ibv_mw_bind_info *info)
 {
 	struct weft_send_wqe *wqe = begin(ex, WEFT_OP_BIND_MW2);
+	struct weft_qp *qp = to_qp(ex);
 
-	if (wqe)
-		fail(&to_qp(ex)->batch,
-		     weft_set_bind(&to_qp(ex)->sq, wqe, mw, rkey, info));
+	if (!qp->batch.err)
+		qp->batch.err = weft_set_bind(&qp->sq, wqe, mw, rkey, info);
 }
 
 static void wr_set_ud_addr(struct ibv_qp_ex *ex, struct ibv_ah *ah, u32 qpn,
