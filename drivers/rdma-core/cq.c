@@ -122,7 +122,7 @@ struct ibv_cq_ex *weft_create_cq_ex(struct ibv_context *context,
 	use_ring(cq, &cmd.queue);
 
 	err = verbs_create_cq(context, attr, &cq->verbs, &cmd, sizeof(cmd),
-			      &resp, sizeof(resp), 0);
+			      &resp, sizeof(resp));
 	if (refused(context, attr, err))
 		goto free_buffer;
 

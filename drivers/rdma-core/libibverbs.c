@@ -141,20 +141,18 @@ int verbs_get_context(struct verbs_any_context *context, void *cmd,
 
 int verbs_create_cq(struct ibv_context *context,
 		    const struct ibv_cq_init_attr_ex *attr, struct verbs_cq *cq,
-		    void *cmd, size_t cmd_size, void *resp, size_t resp_size,
-		    u32 flags)
+		    void *cmd, size_t cmd_size, void *resp, size_t resp_size)
 {
 	if (abi->since < 59)
 		return CALL(ibv_cmd_create_cq_ex,
 			    (void *, const void *, void *, void *, size_t,
 			     void *, size_t, u32),
 			    context, attr, cq, cmd, cmd_size, resp, resp_size,
-			    flags);
+			    0);
 	return CALL(ibv_cmd_create_cq_ex,
 		    (void *, const void *, void *, void *, void *, size_t,
 		     void *, size_t, u32),
-		    context, attr, NULL, cq, cmd, cmd_size, resp, resp_size,
-		    flags);
+		    context, attr, NULL, cq, cmd, cmd_size, resp, resp_size, 0);
 }
 
 int verbs_create_qp(struct ibv_context *context, struct verbs_qp *qp,

@@ -254,8 +254,7 @@ int verbs_get_context(struct verbs_any_context *context, void *cmd,
 		      size_t cmd_size, void *resp, size_t resp_size);
 int verbs_create_cq(struct ibv_context *context,
 		    const struct ibv_cq_init_attr_ex *attr, struct verbs_cq *cq,
-		    void *cmd, size_t cmd_size, void *resp, size_t resp_size,
-		    u32 flags);
+		    void *cmd, size_t cmd_size, void *resp, size_t resp_size);
 int verbs_create_qp(struct ibv_context *context, struct verbs_qp *qp,
 		    struct ibv_qp_init_attr_ex *attr, void *cmd,
 		    size_t cmd_size, void *resp, size_t resp_size);

@@ -88,8 +88,7 @@ static struct weft_report describe(enum weft_report_kind kind, const char *text,
 
 	for (unsigned int i = 0; i < WEFT_WHY_VALUES; i++)
 		report.values[i] = cpu_to_le64(why->values[i]);
-	if (text)
-		memcpy(report.text, text, strnlen(text, sizeof(report.text)));
+	memcpy(report.text, text, strnlen(text, sizeof(report.text)));
 	return report;
 }
 
@@ -116,9 +115,9 @@ void weft_report(struct ibv_context *context, enum weft_report_kind kind,
 }
 
 __cold int weft_refuse_why(struct ibv_context *context, const char *verb,
-			   u32 qp, int err, const struct why *why)
+			   int err, const struct why *why)
 {
-	file(context, (struct weft_ib_subject){ qp, 0 },
+	file(context, (struct weft_ib_subject){},
 	     describe(WEFT_REPORT_VERB, verb, err, why));
 	return weft_result(err);
 }

@@ -15,18 +15,18 @@ struct weft_repeat {
 	u16 reason;
 };
 
-/* Files a finding or a note on a QP, or with 0 on none. @text may be NULL. */
+/* Files a finding or a note on a QP, or with 0 on none. */
 void weft_report(struct ibv_context *context, enum weft_report_kind kind,
 		 u32 qp, const char *text, const struct why *why);
 
 /* These file why @verb fails with @err, and return that, in errno too. */
-int weft_refuse_why(struct ibv_context *context, const char *verb, u32 qp,
-		    int err, const struct why *why);
+int weft_refuse_why(struct ibv_context *context, const char *verb, int err,
+		    const struct why *why);
 int weft_refuse_send_why(struct weft_sq *sq, int err, const struct why *why);
 int weft_refuse_recv_why(struct weft_rq *rq, int err, const struct why *why);
 
 #define weft_refuse(context, verb, err, ...) \
-	weft_refuse_why(context, verb, 0, err, &WHY(__VA_ARGS__))
+	weft_refuse_why(context, verb, err, &WHY(__VA_ARGS__))
 #define weft_refuse_send(sq, err, ...) \
 	weft_refuse_send_why(sq, err, &WHY(__VA_ARGS__))
 #define weft_refuse_recv(rq, err, ...) \
