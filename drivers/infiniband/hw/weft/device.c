@@ -157,9 +157,6 @@ static int weft_query_device(struct ib_device *ibdev,
 	attr->fw_ver = (u64)weft_version_part(dev, 0) << 32 |
 		       weft_version_part(dev, 1) << 16 |
 		       weft_version_part(dev, 2);
-	attr->vendor_id = dev->pdev->vendor;
-	attr->vendor_part_id = dev->pdev->device;
-	attr->hw_ver = dev->pdev->revision;
 	attr->device_cap_flags =
 		IB_DEVICE_AUTO_PATH_MIG | IB_DEVICE_CHANGE_PHY_PORT |
 		IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_RC_RNR_NAK_GEN |
@@ -184,12 +181,6 @@ static void weft_get_dev_fw_str(struct ib_device *ibdev, char *str)
 	snprintf(str, IB_FW_VERSION_NAME_MAX, "%u.%u.%u",
 		 weft_version_part(dev, 0), weft_version_part(dev, 1),
 		 weft_version_part(dev, 2));
-}
-
-static enum rdma_link_layer weft_get_link_layer(struct ib_device *ibdev,
-						u32 port)
-{
-	return IB_LINK_LAYER_INFINIBAND;
 }
 
 static struct weft_dev *weft_sysfs_to_dev(struct device *device)
@@ -239,7 +230,6 @@ static const struct ib_device_ops weft_device_ops = {
 
 	.device_group = &weft_attr_group,
 	.get_dev_fw_str = weft_get_dev_fw_str,
-	.get_link_layer = weft_get_link_layer,
 	.query_device = weft_query_device,
 };
 
