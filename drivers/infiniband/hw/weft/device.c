@@ -74,7 +74,9 @@ int weft_query_card(struct weft_dev *dev)
 				     "card reports impossible limits\n");
 
 	dev->caps = (struct weft_caps){
-		.firmware_version = le32_to_cpu(info.firmware_version),
+		.fw_major = le32_to_cpu(info.firmware_version) >> 16,
+		.fw_minor = le32_to_cpu(info.firmware_version) >> 8,
+		.fw_patch = le32_to_cpu(info.firmware_version),
 		.max_mcast_qps = min_t(u32, NUMBER_LIMIT,
 				       le32_to_cpu(info.max_mcast_qps)),
 		.max_fast_extents = min_t(u32, MAX_FAST_EXTENTS,
@@ -91,13 +93,6 @@ int weft_query_card(struct weft_dev *dev)
 	dev->ibdev.phys_port_cnt = info.nr_ports;
 	dev->ibdev.node_type = RDMA_NODE_IB_CA;
 	return 0;
-}
-
-static u32 weft_version_part(const struct weft_dev *dev, unsigned int part)
-{
-	u32 version = dev->caps.firmware_version;
-
-	return part ? (version >> (16 - 8 * part)) & 0xff : version >> 16;
 }
 
 /* The numbers of objects are what one context can have. */
@@ -154,9 +149,8 @@ static int weft_query_device(struct ib_device *ibdev,
 		return err;
 
 	memset(attr, 0, sizeof(*attr));
-	attr->fw_ver = (u64)weft_version_part(dev, 0) << 32 |
-		       weft_version_part(dev, 1) << 16 |
-		       weft_version_part(dev, 2);
+	attr->fw_ver = (u64)dev->caps.fw_major << 32 |
+		       dev->caps.fw_minor << 16 | dev->caps.fw_patch;
 	attr->device_cap_flags =
 		IB_DEVICE_AUTO_PATH_MIG | IB_DEVICE_CHANGE_PHY_PORT |
 		IB_DEVICE_CURR_QP_STATE_MOD | IB_DEVICE_RC_RNR_NAK_GEN |
@@ -176,11 +170,10 @@ static int weft_query_device(struct ib_device *ibdev,
 
 static void weft_get_dev_fw_str(struct ib_device *ibdev, char *str)
 {
-	struct weft_dev *dev = to_weft_dev(ibdev);
+	const struct weft_caps *caps = &to_weft_dev(ibdev)->caps;
 
-	snprintf(str, IB_FW_VERSION_NAME_MAX, "%u.%u.%u",
-		 weft_version_part(dev, 0), weft_version_part(dev, 1),
-		 weft_version_part(dev, 2));
+	snprintf(str, IB_FW_VERSION_NAME_MAX, "%u.%u.%u", caps->fw_major,
+		 caps->fw_minor, caps->fw_patch);
 }
 
 static struct weft_dev *weft_sysfs_to_dev(struct device *device)

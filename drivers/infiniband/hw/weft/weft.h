@@ -54,7 +54,9 @@ struct weft_ports;
 
 /* What the card says of itself, checked. */
 struct weft_caps {
-	u32 firmware_version;
+	u16 fw_major;
+	u8 fw_minor;
+	u8 fw_patch;
 	u32 max_mcast_qps;
 	u32 max_fast_extents;
 	u8 nr_ports;
