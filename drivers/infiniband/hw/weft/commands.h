@@ -67,8 +67,6 @@ WEFT_DEFINE_OUT(weft_cmd_query_card, QUERY_CARD, weft_card_info);
 WEFT_DEFINE_OUT(weft_cmd_query_stats, QUERY_STATS, weft_port_stats);
 WEFT_DEFINE_OUT(weft_cmd_query_clock, QUERY_CLOCK, weft_clock);
 WEFT_DEFINE_OUT(weft_cmd_query_srq, QUERY_SRQ, weft_srq_limit);
-WEFT_DEFINE_OUT(weft_cmd_query_qp, QUERY_QP, weft_qp_attr);
-WEFT_DEFINE_OUT(weft_cmd_query_eec, QUERY_EEC, weft_qp_attr);
 WEFT_DEFINE_OUT(weft_cmd_query_node, QUERY_NODE, weft_node_info);
 WEFT_DEFINE_OUT(weft_cmd_query_module, QUERY_MODULE, weft_module);
 WEFT_DEFINE_OUT(weft_cmd_query_port, QUERY_PORT, weft_port_info);

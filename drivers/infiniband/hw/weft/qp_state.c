@@ -104,23 +104,17 @@ static bool weft_describe_attr(struct weft_qp_attr *in,
 	return weft_describe_paths(in, attr, mask);
 }
 
-static bool weft_path_is_possible(struct weft_dev *dev,
-				  const struct weft_path *path)
+/* Queries a QP or an EE context. On a dead card, each is in Error. */
+int weft_query_attr(struct weft_dev *dev, u16 opcode, u32 number,
+		    struct weft_qp_attr *attr)
 {
-	return path->av.port <= dev->caps.nr_ports;
-}
+	int err = weft_cmd(dev, opcode, number, NULL, 0, attr, sizeof(*attr));
 
-/*
- * Checks the result of querying a QP or an EE context. On a dead card, each is
- * in Error.
- */
-int weft_check_attr(struct weft_dev *dev, struct weft_qp_attr *attr, int err)
-{
 	if (!err &&
 	    (attr->state > WEFT_QPS_ERROR || attr->mig_state > WEFT_MIG_ARMED ||
 	     attr->mtu > IB_MTU_4096 ||
-	     !weft_path_is_possible(dev, &attr->path) ||
-	     !weft_path_is_possible(dev, &attr->alt_path))) {
+	     attr->path.av.port > dev->caps.nr_ports ||
+	     attr->alt_path.av.port > dev->caps.nr_ports)) {
 		weft_kill(dev, "it reports impossible attributes");
 		err = -EIO;
 	}
@@ -128,14 +122,6 @@ int weft_check_attr(struct weft_dev *dev, struct weft_qp_attr *attr, int err)
 		return err;
 	*attr = (struct weft_qp_attr){ .state = WEFT_QPS_ERROR };
 	return 0;
-}
-
-static int weft_qp_query(struct weft_qp *qp, struct weft_qp_attr *attr)
-{
-	struct weft_dev *dev = to_weft_dev(qp->ibqp.device);
-
-	return weft_check_attr(dev, attr,
-			       weft_cmd_query_qp(dev, qp->object.number, attr));
 }
 
 static bool weft_transition_ok(struct weft_qp *qp,
@@ -260,7 +246,8 @@ static int weft_qp_modify(struct weft_dev *dev, struct weft_qp *qp,
 			return err;
 		if (mask & IB_QP_CUR_STATE)
 			break;
-		err = weft_qp_query(qp, &now);
+		err = weft_query_attr(dev, WEFT_CMD_QUERY_QP, qp->object.number,
+				      &now);
 		if (err)
 			return err;
 	}
@@ -343,7 +330,8 @@ static int weft_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	struct weft_qp_attr out;
 	int err;
 
-	err = weft_qp_query(qp, &out);
+	err = weft_query_attr(to_weft_dev(ibqp->device), WEFT_CMD_QUERY_QP,
+			      qp->object.number, &out);
 	if (err)
 		return err;
 	weft_report_attr(attr, &out);

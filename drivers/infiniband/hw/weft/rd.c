@@ -212,10 +212,8 @@ static int weft_destroy_eec(struct ib_uobject *uobject,
 
 static int weft_query_eec(struct weft_eec *eec, struct weft_qp_attr *attr)
 {
-	struct weft_dev *dev = weft_rdd_dev(eec->rdd);
-
-	return weft_check_attr(
-		dev, attr, weft_cmd_query_eec(dev, eec->object.number, attr));
+	return weft_query_attr(weft_rdd_dev(eec->rdd), WEFT_CMD_QUERY_EEC,
+			       eec->object.number, attr);
 }
 
 static int

@@ -252,7 +252,8 @@ void weft_qp_dead(struct weft_object *object);
 
 /* qp_state.c */
 extern const struct ib_device_ops weft_qp_state_ops;
-int weft_check_attr(struct weft_dev *dev, struct weft_qp_attr *attr, int err);
+int weft_query_attr(struct weft_dev *dev, u16 opcode, u32 number,
+		    struct weft_qp_attr *attr);
 
 /* post.c */
 extern const struct ib_device_ops weft_post_ops;
