@@ -120,16 +120,6 @@ static int bus_notify(struct notifier_block *block, unsigned long action,
 	return NOTIFY_DONE;
 }
 
-static struct notifier_block slot_bus_notifier = {
+struct notifier_block slot_bus_notifier = {
 	.notifier_call = bus_notify,
 };
-
-int slot_bus_module_init(void)
-{
-	return bus_register_notifier(&pci_bus_type, &slot_bus_notifier);
-}
-
-void slot_bus_module_exit(void)
-{
-	bus_unregister_notifier(&pci_bus_type, &slot_bus_notifier);
-}

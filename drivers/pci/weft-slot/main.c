@@ -210,7 +210,7 @@ static int __init slot_module_init(void)
 	err = slot_window_module_init();
 	if (err)
 		return err;
-	err = slot_bus_module_init();
+	err = bus_register_notifier(&pci_bus_type, &slot_bus_notifier);
 	if (err)
 		goto exit_window;
 	slot_plug_wq = alloc_ordered_workqueue("weft_slot_plug", 0);
@@ -226,7 +226,7 @@ static int __init slot_module_init(void)
 destroy_wq:
 	destroy_workqueue(slot_plug_wq);
 exit_bus:
-	slot_bus_module_exit();
+	bus_unregister_notifier(&pci_bus_type, &slot_bus_notifier);
 exit_window:
 	slot_window_module_exit();
 	return err;
@@ -237,7 +237,7 @@ static void __exit slot_module_exit(void)
 	misc_deregister(&slot_device);
 	/* Waits for the slots that are closed and not yet removed. */
 	destroy_workqueue(slot_plug_wq);
-	slot_bus_module_exit();
+	bus_unregister_notifier(&pci_bus_type, &slot_bus_notifier);
 	slot_window_module_exit();
 }
 

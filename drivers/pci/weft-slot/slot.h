@@ -79,8 +79,7 @@ static inline void slot_notify(struct weft_slot *slot, u32 event)
 }
 
 /* bus.c */
-int slot_bus_module_init(void);
-void slot_bus_module_exit(void);
+extern struct notifier_block slot_bus_notifier;
 int slot_bus_add(struct weft_slot *slot);
 void slot_bus_remove(struct weft_slot *slot);
 

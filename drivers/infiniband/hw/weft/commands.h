@@ -103,9 +103,4 @@ WEFT_DEFINE_QUEUE(weft_cmd_create_eq, CREATE_EQ, weft_create_eq);
 WEFT_DEFINE_QUEUE(weft_cmd_create_cq, CREATE_CQ, weft_create_cq);
 WEFT_DEFINE_QUEUE(weft_cmd_create_srq, CREATE_SRQ, weft_create_srq);
 
-static inline int weft_cmd_destroy_key(struct weft_dev *dev, u32 index)
-{
-	return weft_cmd(dev, WEFT_CMD_DESTROY_KEY, index, NULL, 0, NULL, 0);
-}
-
 #endif /* WEFT_COMMANDS_H */

@@ -73,7 +73,7 @@ static int weft_mr_off_card(struct weft_dev *dev, struct weft_mr *mr)
 	if (!mr->on_card)
 		return 0;
 	guard(mutex)(&pd->mutex);
-	err = weft_cmd_destroy_key(dev, mr->index);
+	err = weft_cmd(dev, WEFT_CMD_DESTROY_KEY, mr->index, NULL, 0, NULL, 0);
 	if (err == -EBUSY && pd->windows)
 		return weft_refuse(dev, "dereg_mr", err, REGION_HAS_WINDOWS,
 				   mr->ibmr.lkey);

@@ -24,11 +24,6 @@ static void weft_run_agents(struct work_struct *work)
 				   nsecs_to_jiffies(max(next, now) - now) + 1);
 }
 
-static int weft_query_node(struct weft_dev *dev, struct weft_node_info *info)
-{
-	return weft_cmd_query_node(dev, 0, info);
-}
-
 static bool weft_table_fits(unsigned int entries, unsigned int per_block,
 			    unsigned int limit)
 {
@@ -40,7 +35,7 @@ static int weft_identify(struct weft_dev *dev, struct agent_node *node)
 	struct weft_node_info info;
 	int err;
 
-	err = weft_query_node(dev, &info);
+	err = weft_cmd_query_node(dev, 0, &info);
 	if (err)
 		return err;
 
@@ -230,7 +225,7 @@ static void weft_node_changed(struct weft_ports *ports)
 {
 	struct weft_node_info info;
 
-	if (weft_query_node(ports->dev, &info))
+	if (weft_cmd_query_node(ports->dev, 0, &info))
 		return;
 	agent_silence(&ports->node, info.silenced);
 	weft_rename(ports, &info.name);
