@@ -281,19 +281,6 @@ static void slot_free(struct device *dev, size_t size, void *cpu_addr,
 	free_pages_exact(cpu_addr, size);
 }
 
-static int slot_mmap(struct device *dev, struct vm_area_struct *vma,
-		     void *cpu_addr, dma_addr_t addr, size_t size,
-		     unsigned long attrs)
-{
-	unsigned long count = PFN_UP(size);
-
-	if (vma->vm_pgoff >= count || vma_pages(vma) > count - vma->vm_pgoff)
-		return -ENXIO;
-	return remap_pfn_range(vma, vma->vm_start,
-			       PHYS_PFN(virt_to_phys(cpu_addr)) + vma->vm_pgoff,
-			       vma->vm_end - vma->vm_start, vma->vm_page_prot);
-}
-
 static int slot_dma_supported(struct device *dev, u64 mask)
 {
 	return mask >= SLOT_WINDOW_SIZE - 1;
@@ -312,7 +299,6 @@ static size_t slot_max_mapping_size(struct device *dev)
 static const struct dma_map_ops slot_dma_ops = {
 	.alloc = slot_alloc,
 	.free = slot_free,
-	.mmap = slot_mmap,
 	WEFT_DMA_MAP_OPS(slot_map_page, slot_unmap_page),
 	.map_sg = slot_map_sg,
 	.unmap_sg = slot_unmap_sg,
