@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Noticing that the card has failed, and making it safe and harmless. */
 
-#include <linux/delay.h>
+#include <linux/iopoll.h>
 
 #include "verbs.h"
 #include "trace.h"
 
 #define WATCH_INTERVAL HZ
-#define PENDING_TIMEOUT (10 * HZ)
+#define PENDING_POLL_US 400
+#define PENDING_TIMEOUT_US (10 * USEC_PER_SEC)
 
 static void weft_set_alive(struct weft_dev *dev, bool alive)
 {
@@ -29,17 +30,14 @@ static bool weft_transactions_pending(struct pci_dev *pdev)
 /* Needs no help from the firmware. */
 void weft_revoke_dma(struct weft_dev *dev)
 {
-	unsigned long deadline = jiffies + PENDING_TIMEOUT;
+	bool pending;
 
 	weft_write(dev, WEFT_REG(control), 0);
 	pci_clear_master(dev->pdev);
-	while (weft_transactions_pending(dev->pdev)) {
-		if (time_after(jiffies, deadline)) {
-			dev_err(&dev->pdev->dev, "transactions do not end\n");
-			return;
-		}
-		usleep_range(200, 400);
-	}
+	if (read_poll_timeout(weft_transactions_pending, pending, !pending,
+			      PENDING_POLL_US, PENDING_TIMEOUT_US, false,
+			      dev->pdev))
+		dev_err(&dev->pdev->dev, "transactions do not end\n");
 }
 
 static void weft_record_failure(struct weft_dev *dev, const char *why)
