@@ -138,25 +138,18 @@ static bool weft_cmd_wait(struct weft_dev *dev, const struct weft_cmd *slot,
 
 static int weft_cmd_errno(u16 status)
 {
-	switch (status) {
-	case WEFT_CMD_OK:
-		return 0;
-	case WEFT_CMD_BAD_OPCODE:
-		return -EOPNOTSUPP;
-	case WEFT_CMD_BAD_PARAM:
-	case WEFT_CMD_NO_OBJECT:
-		return -EINVAL;
-	case WEFT_CMD_EXISTS:
-		return -EEXIST;
-	case WEFT_CMD_BUSY:
-		return -EBUSY;
-	case WEFT_CMD_NO_MEMORY:
-		return -ENOMEM;
-	case WEFT_CMD_BAD_STATE:
-		return -ESTALE;
-	default:
-		return -EIO;
-	}
+	static const int errnos[] = {
+		[WEFT_CMD_OK] = 0,
+		[WEFT_CMD_BAD_OPCODE] = -EOPNOTSUPP,
+		[WEFT_CMD_BAD_PARAM] = -EINVAL,
+		[WEFT_CMD_NO_OBJECT] = -EINVAL,
+		[WEFT_CMD_EXISTS] = -EEXIST,
+		[WEFT_CMD_BUSY] = -EBUSY,
+		[WEFT_CMD_NO_MEMORY] = -ENOMEM,
+		[WEFT_CMD_BAD_STATE] = -ESTALE,
+	};
+
+	return status < ARRAY_SIZE(errnos) ? errnos[status] : -EIO;
 }
 
 static int weft_cmd_run(struct weft_dev *dev, u16 opcode, u32 number,
