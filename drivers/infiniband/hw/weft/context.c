@@ -4,10 +4,7 @@
 #include <linux/dma-mapping.h>
 #include <linux/eventfd.h>
 
-#include "verbs.h"
-
-#define UVERBS_MODULE_NAME weft
-#include <rdma/uverbs_named_ioctl.h>
+#include "method.h"
 
 /* Holds its page, since a mapping can outlive the context. */
 struct weft_mmap {
@@ -295,14 +292,10 @@ UVERBS_HANDLER(WEFT_IB_METHOD_GET_EVENT)(struct uverbs_attr_bundle *attrs)
 DECLARE_UVERBS_NAMED_METHOD(WEFT_IB_METHOD_KICK);
 
 DECLARE_UVERBS_NAMED_METHOD(WEFT_IB_METHOD_QUERY_CLOCK,
-			    UVERBS_ATTR_PTR_OUT(WEFT_IB_ATTR_CLOCK,
-						UVERBS_ATTR_TYPE(u64),
-						UA_MANDATORY));
+			    WEFT_OUTPUT(WEFT_IB_ATTR_CLOCK, u64));
 
 DECLARE_UVERBS_NAMED_METHOD(WEFT_IB_METHOD_WATCH_EVENTS,
-			    UVERBS_ATTR_PTR_IN(WEFT_IB_ATTR_EVENT_FD,
-					       UVERBS_ATTR_TYPE(s32),
-					       UA_MANDATORY));
+			    WEFT_INPUT(WEFT_IB_ATTR_EVENT_FD, s32));
 
 DECLARE_UVERBS_NAMED_METHOD(
 	WEFT_IB_METHOD_GET_EVENT,

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Device memory. No BAR shows it, so the host reaches it by commands. */
 
-#include "verbs.h"
-
-#define UVERBS_MODULE_NAME weft
-#include <rdma/uverbs_named_ioctl.h>
+#include "method.h"
 
 static struct ib_dm *weft_alloc_dm(struct ib_device *ibdev,
 				   struct ib_ucontext *ibucontext,
@@ -123,13 +120,12 @@ UVERBS_HANDLER(WEFT_IB_METHOD_DM_COPY)(struct uverbs_attr_bundle *attrs)
 	return err;
 }
 
-DECLARE_UVERBS_NAMED_METHOD(
-	WEFT_IB_METHOD_DM_COPY,
-	UVERBS_ATTR_IDR(WEFT_IB_ATTR_DM_HANDLE, UVERBS_OBJECT_DM,
-			UVERBS_ACCESS_READ, UA_MANDATORY),
-	UVERBS_ATTR_PTR_IN(WEFT_IB_ATTR_DM_COPY,
-			   UVERBS_ATTR_TYPE(struct weft_ib_dm_copy),
-			   UA_MANDATORY));
+DECLARE_UVERBS_NAMED_METHOD(WEFT_IB_METHOD_DM_COPY,
+			    UVERBS_ATTR_IDR(WEFT_IB_ATTR_DM_HANDLE,
+					    UVERBS_OBJECT_DM,
+					    UVERBS_ACCESS_READ, UA_MANDATORY),
+			    WEFT_INPUT(WEFT_IB_ATTR_DM_COPY,
+				       struct weft_ib_dm_copy));
 
 DECLARE_UVERBS_GLOBAL_METHODS(UVERBS_OBJECT_DM,
 			      &UVERBS_METHOD(WEFT_IB_METHOD_DM_COPY));

@@ -6,10 +6,7 @@
 
 #include <rdma/ib_umem.h>
 
-#include "verbs.h"
-
-#define UVERBS_MODULE_NAME weft
-#include <rdma/uverbs_named_ioctl.h>
+#include "method.h"
 
 #define WEFT_COMPARE_BATCH 32UL
 
@@ -65,13 +62,12 @@ UVERBS_HANDLER(WEFT_IB_METHOD_MR_COMPARE)(struct uverbs_attr_bundle *attrs)
 					  PFN_DOWN(range.addr));
 }
 
-DECLARE_UVERBS_NAMED_METHOD(
-	WEFT_IB_METHOD_MR_COMPARE,
-	UVERBS_ATTR_IDR(WEFT_IB_ATTR_MR_HANDLE, UVERBS_OBJECT_MR,
-			UVERBS_ACCESS_READ, UA_MANDATORY),
-	UVERBS_ATTR_PTR_IN(WEFT_IB_ATTR_MR_RANGE,
-			   UVERBS_ATTR_TYPE(struct weft_ib_mr_range),
-			   UA_MANDATORY));
+DECLARE_UVERBS_NAMED_METHOD(WEFT_IB_METHOD_MR_COMPARE,
+			    UVERBS_ATTR_IDR(WEFT_IB_ATTR_MR_HANDLE,
+					    UVERBS_OBJECT_MR,
+					    UVERBS_ACCESS_READ, UA_MANDATORY),
+			    WEFT_INPUT(WEFT_IB_ATTR_MR_RANGE,
+				       struct weft_ib_mr_range));
 
 DECLARE_UVERBS_GLOBAL_METHODS(UVERBS_OBJECT_MR,
 			      &UVERBS_METHOD(WEFT_IB_METHOD_MR_COMPARE));

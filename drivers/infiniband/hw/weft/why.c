@@ -4,10 +4,7 @@
 #include <linux/cred.h>
 #include <linux/sched.h>
 
-#include "verbs.h"
-
-#define UVERBS_MODULE_NAME weft
-#include <rdma/uverbs_named_ioctl.h>
+#include "method.h"
 
 struct weft_program weft_program(bool user, const char *name)
 {
@@ -123,21 +120,15 @@ UVERBS_HANDLER(WEFT_IB_METHOD_EXPLAIN)(struct uverbs_attr_bundle *attrs)
 				      sizeof(*out));
 }
 
-DECLARE_UVERBS_NAMED_METHOD(
-	WEFT_IB_METHOD_REPORT,
-	UVERBS_ATTR_PTR_IN(WEFT_IB_ATTR_REPORT,
-			   UVERBS_ATTR_TYPE(struct weft_report), UA_MANDATORY),
-	UVERBS_ATTR_PTR_IN(WEFT_IB_ATTR_SUBJECT,
-			   UVERBS_ATTR_TYPE(struct weft_ib_subject),
-			   UA_MANDATORY));
+DECLARE_UVERBS_NAMED_METHOD(WEFT_IB_METHOD_REPORT,
+			    WEFT_INPUT(WEFT_IB_ATTR_REPORT, struct weft_report),
+			    WEFT_INPUT(WEFT_IB_ATTR_SUBJECT,
+				       struct weft_ib_subject));
 
-DECLARE_UVERBS_NAMED_METHOD(
-	WEFT_IB_METHOD_EXPLAIN,
-	UVERBS_ATTR_PTR_IN(WEFT_IB_ATTR_AFTER, UVERBS_ATTR_TYPE(u64),
-			   UA_MANDATORY),
-	UVERBS_ATTR_PTR_OUT(WEFT_IB_ATTR_EXPLANATION,
-			    UVERBS_ATTR_TYPE(struct weft_explanation),
-			    UA_MANDATORY));
+DECLARE_UVERBS_NAMED_METHOD(WEFT_IB_METHOD_EXPLAIN,
+			    WEFT_INPUT(WEFT_IB_ATTR_AFTER, u64),
+			    WEFT_OUTPUT(WEFT_IB_ATTR_EXPLANATION,
+					struct weft_explanation));
 
 DECLARE_UVERBS_GLOBAL_METHODS(WEFT_IB_OBJECT_WHY,
 			      &UVERBS_METHOD(WEFT_IB_METHOD_REPORT),
