@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Adds and removes a slot's PCI root bus. */
-#include <linux/irqdomain.h>
-
 #include "slot.h"
 
 /* Above the segments of real machines, yet in the 16 bits that tools parse. */

@@ -8,8 +8,6 @@
 
 #define NR_EVENT_TYPES (WEFT_IB_EEC_DRAINED + 1)
 
-struct weft_eec;
-
 struct weft_eec_event {
 	struct list_head link; /* in the context's events, or empty */
 	struct weft_eec *eec;

@@ -30,13 +30,10 @@
 #ifndef WEFT_H
 #define WEFT_H
 
-#include <linux/completion.h>
 #include <linux/mutex.h>
 #include <linux/pci.h>
-#include <linux/refcount.h>
 #include <linux/spinlock.h>
 #include <linux/workqueue.h>
-#include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
 
 #include <weft/cmd.h>
