@@ -3,8 +3,8 @@
 #ifndef AGENTS_CLASS_H
 #define AGENTS_CLASS_H
 
+#include "agent.h"
 #include "env.h"
-#include "key.h"
 
 struct agent_notice;
 
@@ -24,6 +24,21 @@ struct agent_port_state {
 	struct agent_notice *traps; /* of all agents, until repressed */
 	u64 next_trap; /* no trap may leave before this time */
 	u64 last_tid;
+};
+
+enum agent_protection {
+	AGENT_KEY_READABLE, /* anyone may Get, and sees the key */
+	AGENT_KEY_HIDDEN, /* anyone may Get, but the key reads as 0 */
+	AGENT_KEY_PRIVATE, /* from here up, a Get needs the key as well */
+};
+
+/* A management key with its lease, as M_Key, B_Key and CC_Key are. */
+struct agent_key {
+	u64 value; /* 0 checks nothing */
+	u64 lease_end; /* 0 while the lease does not run */
+	u16 lease; /* seconds; 0 is endless */
+	u16 violations;
+	u8 protection;
 };
 
 /* An end port. */
@@ -199,9 +214,20 @@ static inline u16 agent_lid(struct agent_node *node, u8 port)
 
 u64 agent_port_guid(struct agent_node *node, u8 port);
 
-/* key.c: for an agent whose data is a struct agent_key */
+static inline void agent_count(u16 *counter, u32 n)
+{
+	*counter = min_t(u32, *counter + n, U16_MAX);
+}
 
-/* Calls @trap for a violation. */
+/* key.c */
+
+/* A denial is counted and starts the lease; the right key stops it. */
+bool agent_key_admits(struct agent_key *key, struct agent_call *call);
+void agent_key_set(struct agent_key *key, u64 value, u8 protection, u16 lease);
+/* Ends a lease that has run out. Returns when the lease ends. */
+u64 agent_key_run(struct agent_key *key, u64 now);
+
+/* For an agent whose data is a struct agent_key. Calls @trap for a violation. */
 bool agent_admit_by_key(struct agent_call *call,
 			void (*trap)(struct agent_call *call));
 u64 agent_run_key(struct agent_node *node, u8 port, void *key, u64 now);

@@ -2,31 +2,32 @@
 /* Checks of M_Key, B_Key and CC_Key, and their leases. */
 #include "class.h"
 
-enum agent_access agent_key_check(struct agent_key *key,
-				  const struct agent_request *request)
+bool agent_key_admits(struct agent_key *key, struct agent_call *call)
 {
+	const struct agent_request *request = call->request;
 	const struct iba_mad *mad = request->mad;
 
 	agent_key_run(key, request->now);
 	if (request->trusted || !key->value)
-		return AGENT_ACCESS_FULL;
+		return true;
 
 	if (be64_to_cpu(mad->key) == key->value) {
 		key->lease_end = 0;
-		return AGENT_ACCESS_FULL;
+		return true;
 	}
 
-	if (mad->hdr.method == IBA_METHOD_GET) {
-		if (key->protection == AGENT_KEY_READABLE)
-			return AGENT_ACCESS_FULL;
-		if (key->protection == AGENT_KEY_HIDDEN)
-			return AGENT_ACCESS_WITHOUT_KEY;
+	if (mad->hdr.method == IBA_METHOD_GET &&
+	    key->protection < AGENT_KEY_PRIVATE) {
+		call->hide_key |= key->protection == AGENT_KEY_HIDDEN;
+		return true;
 	}
 
 	agent_count(&key->violations, 1);
 	if (key->lease && !key->lease_end)
 		key->lease_end = request->now + key->lease * AGENT_SECOND;
-	return AGENT_ACCESS_DENIED;
+	/* The lease may have started. */
+	call->node->ops->wake(call->node);
+	return false;
 }
 
 void agent_key_set(struct agent_key *key, u64 value, u8 protection, u16 lease)
@@ -52,19 +53,11 @@ bool agent_admit_by_key(struct agent_call *call,
 {
 	struct agent_state *state =
 		agent_peek(call->node, call->port, call->class->agent);
-	enum agent_access access;
 
-	if (!state)
-		return true;
-
-	access =
-		agent_key_check((struct agent_key *)state->data, call->request);
-	call->hide_key = access != AGENT_ACCESS_FULL;
-	if (access != AGENT_ACCESS_DENIED)
+	if (!state || agent_key_admits((struct agent_key *)state->data, call))
 		return true;
 
 	trap(call);
-	call->node->ops->wake(call->node);
 	return false;
 }
 

@@ -39,20 +39,11 @@ static void sma_trap_bad_mkey(struct agent_call *call, u8 port)
 
 bool sma_check_mkey(struct agent_call *call, u8 port)
 {
-	struct agent_key *mkey = &agent_port(call->node, port)->mkey;
+	if (agent_key_admits(&agent_port(call->node, port)->mkey, call))
+		return true;
 
-	switch (agent_key_check(mkey, call->request)) {
-	case AGENT_ACCESS_FULL:
-		return true;
-	case AGENT_ACCESS_WITHOUT_KEY:
-		call->hide_key = true;
-		return true;
-	default:
-		sma_trap_bad_mkey(call, port);
-		/* The lease may have started. */
-		call->node->ops->wake(call->node);
-		return false;
-	}
+	sma_trap_bad_mkey(call, port);
+	return false;
 }
 
 static void sma_trap_local_change(struct agent_node *node, u8 port, u16 flags)
