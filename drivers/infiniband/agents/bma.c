@@ -70,30 +70,11 @@ static void bma_event(struct agent_node *node, const struct agent_event *event)
 		agent_notify(node, port, IBA_AGENT_BMA, &notice);
 }
 
-static void bma_trap_bad_key(struct agent_call *call)
-{
-	const struct agent_address *from = &call->request->from;
-	const struct iba_mad *mad = call->request->mad;
-	struct iba_notice notice =
-		agent_generic_notice(IBA_NOTICE_SECURITY, IBA_BM_TRAP_BAD_KEY);
-	struct iba_bm_trap_bad_key trap = {
-		.lid = cpu_to_be16(from->lid),
-		.method = mad->hdr.method,
-		.attr_id = mad->hdr.attr_id,
-		.attr_mod = mad->hdr.attr_mod,
-		.qp = cpu_to_be32(from->qp),
-		.key = mad->key,
-	};
-
-	if (from->global)
-		trap.gid = from->gid;
-	memcpy(notice.details, &trap, sizeof(trap));
-	agent_notify(call->node, call->port, IBA_AGENT_BMA, &notice);
-}
-
 static bool bma_admit(struct agent_call *call)
 {
-	return agent_admit_by_key(call, bma_trap_bad_key);
+	return agent_admit_by_key(call, IBA_BM_TRAP_BAD_KEY,
+				  offsetof(struct iba_bm_trap_bad_key,
+					   attr_mod));
 }
 
 /* Each command returns a completion code, and adds its answer with this. */

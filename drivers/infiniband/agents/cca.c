@@ -256,30 +256,11 @@ static int cca_set_delays(struct agent_call *call)
 				 sizeof(in->limit));
 }
 
-static void cca_trap_bad_key(struct agent_call *call)
-{
-	const struct agent_address *from = &call->request->from;
-	const struct iba_mad *mad = call->request->mad;
-	struct iba_notice notice =
-		agent_generic_notice(IBA_NOTICE_SECURITY, IBA_CC_TRAP_BAD_KEY);
-	struct iba_cc_trap_bad_key trap = {
-		.lid = cpu_to_be16(from->lid),
-		.method = mad->hdr.method,
-		.attr_id = mad->hdr.attr_id,
-		.attr_mod = mad->hdr.attr_mod,
-		.qp = cpu_to_be32(from->qp),
-		.key = mad->key,
-	};
-
-	if (from->global)
-		trap.gid = from->gid;
-	memcpy(notice.details, &trap, sizeof(trap));
-	agent_notify(call->node, call->port, IBA_AGENT_CCA, &notice);
-}
-
 static bool cca_admit(struct agent_call *call)
 {
-	return agent_admit_by_key(call, cca_trap_bad_key);
+	return agent_admit_by_key(call, IBA_CC_TRAP_BAD_KEY,
+				  offsetof(struct iba_cc_trap_bad_key,
+					   attr_mod));
 }
 
 static const struct agent_attribute cca_attributes[] = {

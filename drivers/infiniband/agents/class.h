@@ -227,9 +227,11 @@ void agent_key_set(struct agent_key *key, u64 value, u8 protection, u16 lease);
 /* Ends a lease that has run out. Returns when the lease ends. */
 u64 agent_key_run(struct agent_key *key, u64 now);
 
-/* For an agent whose data is a struct agent_key. Calls @trap for a violation. */
-bool agent_admit_by_key(struct agent_call *call,
-			void (*trap)(struct agent_call *call));
+/*
+ * For an agent whose data is a struct agent_key. A violation raises @trap, in
+ * whose details the attribute modifier is at offset @modifier_at.
+ */
+bool agent_admit_by_key(struct agent_call *call, u16 trap, size_t modifier_at);
 u64 agent_run_key(struct agent_node *node, u8 port, void *key, u64 now);
 int agent_get_key_info(struct agent_call *call);
 int agent_set_key_info(struct agent_call *call);

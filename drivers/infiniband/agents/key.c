@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Checks of M_Key, B_Key and CC_Key, and their leases. */
+#include <iba/bm.h>
+
 #include "class.h"
 
 bool agent_key_admits(struct agent_key *key, struct agent_call *call)
@@ -48,8 +50,33 @@ u64 agent_key_run(struct agent_key *key, u64 now)
 	return key->lease_end ? key->lease_end : AGENT_NEVER;
 }
 
-bool agent_admit_by_key(struct agent_call *call,
-			void (*trap)(struct agent_call *call))
+/* The classes' traps differ only in the padding before the modifier. */
+static void agent_trap_bad_key(struct agent_call *call, u16 number,
+			       size_t modifier_at)
+{
+	const size_t head = offsetof(struct iba_bm_trap_bad_key, attr_mod);
+	const struct agent_address *from = &call->request->from;
+	const struct iba_mad *mad = call->request->mad;
+	struct iba_notice notice =
+		agent_generic_notice(IBA_NOTICE_SECURITY, number);
+	struct iba_bm_trap_bad_key trap = {
+		.lid = cpu_to_be16(from->lid),
+		.method = mad->hdr.method,
+		.attr_id = mad->hdr.attr_id,
+		.attr_mod = mad->hdr.attr_mod,
+		.qp = cpu_to_be32(from->qp),
+		.key = mad->key,
+	};
+
+	if (from->global)
+		trap.gid = from->gid;
+	memcpy(notice.details, &trap, head);
+	memcpy(notice.details + modifier_at, (u8 *)&trap + head,
+	       sizeof(trap) - head);
+	agent_notify(call->node, call->port, call->class->agent, &notice);
+}
+
+bool agent_admit_by_key(struct agent_call *call, u16 trap, size_t modifier_at)
 {
 	struct agent_state *state =
 		agent_peek(call->node, call->port, call->class->agent);
@@ -57,7 +84,7 @@ bool agent_admit_by_key(struct agent_call *call,
 	if (!state || agent_key_admits((struct agent_key *)state->data, call))
 		return true;
 
-	trap(call);
+	agent_trap_bad_key(call, trap, modifier_at);
 	return false;
 }
 
