@@ -85,6 +85,7 @@ struct agent_class {
 	u32 port_capability; /* the bit that advertises it in PortInfo */
 	size_t data_size;
 	const struct agent_attribute *attributes; /* ends with an empty one */
+	struct agent_attribute other; /* takes every id that nothing else has */
 	const struct agent_class *next; /* a further class of this agent */
 
 	/* Is this MAD for someone else, in spite of its class? */

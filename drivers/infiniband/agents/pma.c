@@ -203,16 +203,20 @@ int pma_sum(struct agent_node *node, const struct agent_ports *ports,
 	return 0;
 }
 
-static int pma_open(const struct agent_call *call,
-		    const struct pma_layout **layout, struct agent_ports *ports)
+static const struct pma_layout *pma_find_layout(u16 attribute)
 {
-	for (unsigned int i = 0; i < ARRAY_SIZE(pma_layouts); i++) {
-		*layout = &pma_layouts[i];
-		if ((*layout)->attribute == call->attribute &&
-		    pma_has(call->node, *layout))
-			return pma_select_ports(call, ports);
-	}
-	return IBA_STATUS_BAD_ATTRIBUTE;
+	for (unsigned int i = 0; i < ARRAY_SIZE(pma_layouts); i++)
+		if (pma_layouts[i].attribute == attribute)
+			return &pma_layouts[i];
+	return NULL;
+}
+
+static int pma_open(const struct agent_call *call,
+		    const struct pma_layout *layout, struct agent_ports *ports)
+{
+	if (!layout || !pma_has(call->node, layout))
+		return IBA_STATUS_BAD_ATTRIBUTE;
+	return pma_select_ports(call, ports);
 }
 
 /* Stores @value, or all ones if it does not fit. */
@@ -229,15 +233,16 @@ static void pma_put(u8 *data, unsigned int offset, unsigned int width,
 
 static int pma_get_counters(struct agent_call *call)
 {
+	const struct pma_layout *layout = pma_find_layout(call->attribute);
 	struct iba_pm_select *select = call->out;
-	const struct pma_layout *layout;
 	u64 values[IBA_COUNTER_BATCH];
 	const struct pma_field *field;
 	struct agent_ports ports;
 	int result;
 
-	*select = *(const struct iba_pm_select *)call->in;
-	result = pma_open(call, &layout, &ports);
+	if (layout)
+		*select = *(const struct iba_pm_select *)call->in;
+	result = pma_open(call, layout, &ports);
 	if (result)
 		return result;
 	result = pma_sum(call->node, &ports, layout->first, layout->count,
@@ -270,15 +275,15 @@ static u32 pma_selection(const struct agent_call *call)
 
 static int pma_clear_counters(struct agent_call *call)
 {
+	const struct pma_layout *layout = pma_find_layout(call->attribute);
 	u32 selection = pma_selection(call);
 	struct agent_node *node = call->node;
-	const struct pma_layout *layout;
 	const struct pma_field *field;
 	struct agent_ports ports;
 	u32 mask = 0;
 	int result;
 
-	result = pma_open(call, &layout, &ports);
+	result = pma_open(call, layout, &ports);
 	if (result)
 		return result;
 
@@ -293,24 +298,6 @@ static int pma_clear_counters(struct agent_call *call)
 }
 
 static const struct agent_attribute pma_attributes[] = {
-	{ IBA_PM_COUNTERS, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_COUNTERS_EXT, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_RCV_ERROR_DETAILS, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_XMIT_DISCARD_DETAILS, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_OP_RCV_COUNTERS, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_FLOW_COUNTERS, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_VL_OP_PACKETS, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_VL_OP_DATA, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_VL_FLOW_ERRORS, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_VL_XMIT_WAIT, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_VL_CONGESTION, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_RCV_MARKS, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_SL_RCV_FECN, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_SL_RCV_BECN, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_XMIT_CONGESTED, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_VL_XMIT_CONGESTED, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_XMIT_DATA_SL, pma_get_counters, pma_clear_counters },
-	{ IBA_PM_RCV_DATA_SL, pma_get_counters, pma_clear_counters },
 	{ IBA_PM_SAMPLES_CONTROL, pma_get_samples_control,
 	  pma_set_samples_control },
 	{ IBA_PM_SAMPLES_RESULT, pma_get_samples_result, NULL },
@@ -328,5 +315,6 @@ const struct agent_class agent_pma = {
 	.cap_mask2 = IBA_PM_CAP2_EXTENDED_ERRORS,
 	.data_size = sizeof(struct pma_sampler),
 	.attributes = pma_attributes,
+	.other = { .get = pma_get_counters, .set = pma_clear_counters },
 	.run = pma_run_sampler,
 };

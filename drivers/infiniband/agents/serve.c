@@ -50,7 +50,8 @@ static int agent_get_or_set(struct agent_call *call, bool set)
 	if (!attribute && call->class->cap_mask & IBA_CPI_CAP_NOTICES)
 		attribute =
 			agent_search(agent_common_attributes, call->attribute);
-	if (!attribute || (set && !attribute->set))
+	attribute = attribute ?: &call->class->other;
+	if (!attribute->get || (set && !attribute->set))
 		return IBA_STATUS_BAD_ATTRIBUTE;
 
 	if (set)
