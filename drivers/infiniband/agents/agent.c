@@ -10,7 +10,6 @@ static const struct agent_class *const agent_required[IBA_NR_AGENTS] = {
 };
 
 static const struct agent_common agent_common = {
-	.state = agent_state,
 	.notify = agent_issue,
 	.get_class_port_info = agent_get_class_port_info,
 };

@@ -58,6 +58,7 @@ struct agent_call {
 	struct iba_mad *reply;
 	const void *in; /* the request's attribute */
 	void *out; /* the reply's, zeroed */
+	void *data; /* the agent's own, for its @attributes and @send */
 	u32 modifier;
 	u16 attribute;
 	u8 port; /* the end port that the request is for */
@@ -92,7 +93,7 @@ struct agent_class {
 	bool (*foreign)(const struct agent_call *call);
 	/* Checks the key. False drops the MAD. */
 	bool (*admit)(struct agent_call *call);
-	/* Handles the Send method. The reply is a Send as well. */
+	/* Handles a Send, whose reply is one too. Without memory, data is NULL. */
 	int (*send)(struct agent_call *call);
 	/* Called only with @data_size. Returns the next deadline. */
 	u64 (*run)(struct agent_node *node, u8 port, void *data, u64 now);
@@ -114,8 +115,6 @@ static inline u8 agent_class_version(const struct agent_class *class)
  * it and the driver would keep each other loaded.
  */
 struct agent_common {
-	struct agent_state *(*state)(struct agent_node *node, u8 port,
-				     enum iba_agent agent);
 	void (*notify)(struct agent_node *node, u8 port, enum iba_agent agent,
 		       const struct iba_notice *notice);
 	int (*get_class_port_info)(struct agent_call *call);
@@ -185,19 +184,10 @@ struct agent_ports agent_visible_ports(const struct agent_call *call);
 /* The port that a request means by @number, 0 being its own; or -EINVAL. */
 int agent_named_port(const struct agent_call *call, u32 number);
 
-/* These two allocate, and return NULL if they cannot. */
+/* Allocates, and returns NULL if it cannot. */
 struct agent_state *agent_state(struct agent_node *node, u8 port,
 				enum iba_agent agent);
-
-static inline void *agent_data(const struct agent_call *call)
-{
-	struct agent_state *state = call->node->common->state(
-		call->node, call->port, call->class->agent);
-
-	return state ? state->data : NULL;
-}
-
-/* This one does not, and returns NULL until one of them has. */
+/* This one does not, and returns NULL until that one has. */
 struct agent_state *agent_peek(const struct agent_node *node, u8 port,
 			       enum iba_agent agent);
 

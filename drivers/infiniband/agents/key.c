@@ -96,10 +96,7 @@ u64 agent_run_key(struct agent_node *node, u8 port, void *key, u64 now)
 int agent_get_key_info(struct agent_call *call)
 {
 	struct iba_key_info *info = call->out;
-	struct agent_key *key = agent_data(call);
-
-	if (!key)
-		return -ENOMEM;
+	struct agent_key *key = call->data;
 
 	if (!call->hide_key)
 		info->key = cpu_to_be64(key->value);
@@ -114,10 +111,7 @@ int agent_set_key_info(struct agent_call *call)
 {
 	const struct iba_key_info *info = call->in;
 	bool protect = be16_to_cpu(info->protect) & IBA_KEY_PROTECT;
-	struct agent_key *key = agent_data(call);
-
-	if (!key)
-		return -ENOMEM;
+	struct agent_key *key = call->data;
 
 	agent_key_set(key, be64_to_cpu(info->key),
 		      protect ? AGENT_KEY_HIDDEN : AGENT_KEY_READABLE,

@@ -95,13 +95,11 @@ int pma_get_samples_control(struct agent_call *call)
 {
 	struct iba_pm_samples_control *control = call->out;
 	const struct iba_pm_select *select = call->in;
-	struct pma_sampler *sampler = agent_data(call);
+	struct pma_sampler *sampler = call->data;
 	struct agent_ports ports;
 	int result;
 	u16 speed;
 
-	if (!sampler)
-		return -ENOMEM;
 	result = pma_select_speed(call, &ports, &speed);
 	if (result)
 		return result;
@@ -122,13 +120,11 @@ int pma_get_samples_control(struct agent_call *call)
 int pma_set_samples_control(struct agent_call *call)
 {
 	const struct iba_pm_samples_control *control = call->in;
-	struct pma_sampler *sampler = agent_data(call);
+	struct pma_sampler *sampler = call->data;
 	struct agent_ports ports;
 	int result;
 	u16 speed;
 
-	if (!sampler)
-		return -ENOMEM;
 	result = pma_select_speed(call, &ports, &speed);
 	if (result)
 		return result;
@@ -167,10 +163,7 @@ static u64 pma_result(const struct pma_sampler *sampler, unsigned int i)
 int pma_get_samples_result(struct agent_call *call)
 {
 	struct iba_pm_samples_result *result = call->out;
-	struct pma_sampler *sampler = agent_data(call);
-
-	if (!sampler)
-		return -ENOMEM;
+	struct pma_sampler *sampler = call->data;
 
 	result->tag = sampler->control.tag;
 	result->status = cpu_to_be16(sampler->control.status);
@@ -183,10 +176,7 @@ int pma_get_samples_result(struct agent_call *call)
 int pma_get_samples_result_ext(struct agent_call *call)
 {
 	struct iba_pm_samples_result_ext *result = call->out;
-	struct pma_sampler *sampler = agent_data(call);
-
-	if (!sampler)
-		return -ENOMEM;
+	struct pma_sampler *sampler = call->data;
 
 	result->tag = sampler->control.tag;
 	result->status = cpu_to_be16(sampler->control.status);

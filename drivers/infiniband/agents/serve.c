@@ -40,6 +40,19 @@ agent_search(const struct agent_attribute *attribute, u16 id)
 	return NULL;
 }
 
+static int agent_open_data(struct agent_call *call)
+{
+	struct agent_state *state;
+
+	if (!call->class->data_size)
+		return 0;
+	state = agent_state(call->node, call->port, call->class->agent);
+	if (!state)
+		return -ENOMEM;
+	call->data = state->data;
+	return 0;
+}
+
 static int agent_get_or_set(struct agent_call *call, bool set)
 {
 	const struct agent_attribute *attribute;
@@ -47,6 +60,8 @@ static int agent_get_or_set(struct agent_call *call, bool set)
 	int result;
 
 	attribute = agent_search(call->class->attributes, call->attribute);
+	if (attribute && agent_open_data(call))
+		return -ENOMEM;
 	if (!attribute && call->class->cap_mask & IBA_CPI_CAP_NOTICES)
 		attribute =
 			agent_search(agent_common_attributes, call->attribute);
@@ -131,7 +146,11 @@ static enum agent_verdict agent_serve(struct agent_call *call)
 		result = agent_get_or_set(call, hdr->method == IBA_METHOD_SET);
 		break;
 	case IBA_METHOD_SEND:
-		result = class->send ? class->send(call) : AGENT_NO_REPLY;
+		if (!class->send)
+			return AGENT_CONSUME;
+		/* If this fails, the reply still needs the class's marks. */
+		agent_open_data(call);
+		result = class->send(call);
 		break;
 	case IBA_METHOD_TRAP_REPRESS:
 		/* Software on the host may have sent the trap. */

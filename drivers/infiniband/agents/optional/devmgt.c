@@ -87,11 +87,8 @@ static int devmgt_get_services(struct agent_call *call)
 	return 0;
 }
 
-static int devmgt_open_test(struct agent_call *call, struct devmgt_test **test)
+static int devmgt_check_device(const struct agent_call *call)
 {
-	*test = agent_data(call);
-	if (!*test)
-		return -ENOMEM;
 	return call->modifier ? devmgt_check_slot(call->node, call->modifier) :
 				0;
 }
@@ -150,16 +147,14 @@ static u64 devmgt_run(struct agent_node *node, u8 port, void *data, u64 now)
 
 static int devmgt_get_timeout(struct agent_call *call)
 {
-	struct devmgt_test *test;
-
 	put_unaligned_be32(DM_TEST_TIMEOUT_MS, call->out);
-	return devmgt_open_test(call, &test);
+	return devmgt_check_device(call);
 }
 
 static int devmgt_get_prepared(struct agent_call *call)
 {
-	struct devmgt_test *test;
-	int result = devmgt_open_test(call, &test);
+	struct devmgt_test *test = call->data;
+	int result = devmgt_check_device(call);
 
 	if (!result && !(test->prepared && test->device == call->modifier))
 		return IBA_DM_STATUS_NOT_PREPARED;
@@ -168,8 +163,8 @@ static int devmgt_get_prepared(struct agent_call *call)
 
 static int devmgt_prepare(struct agent_call *call)
 {
-	struct devmgt_test *test;
-	int result = devmgt_open_test(call, &test);
+	struct devmgt_test *test = call->data;
+	int result = devmgt_check_device(call);
 
 	if (result)
 		return result;
@@ -192,7 +187,7 @@ static int devmgt_get_test(struct agent_call *call)
 static int devmgt_start_test(struct agent_call *call)
 {
 	int result = devmgt_get_prepared(call);
-	struct devmgt_test *test = agent_data(call);
+	struct devmgt_test *test = call->data;
 
 	if (result)
 		return result;
@@ -208,8 +203,8 @@ static int devmgt_start_test(struct agent_call *call)
 
 static int devmgt_get_diag_code(struct agent_call *call)
 {
-	struct devmgt_test *test;
-	int result = devmgt_open_test(call, &test);
+	struct devmgt_test *test = call->data;
+	int result = devmgt_check_device(call);
 
 	if (result)
 		return result;

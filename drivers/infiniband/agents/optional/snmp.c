@@ -109,7 +109,7 @@ static int snmp_take_segment(struct agent_call *call,
 static int snmp_send(struct agent_call *call)
 {
 	struct iba_snmp_mad *reply = (struct iba_snmp_mad *)call->reply;
-	struct snmp_tunnel *tunnel = agent_data(call);
+	struct snmp_tunnel *tunnel = call->data;
 
 	reply->hdr.attr_mod =
 		cpu_to_be32(IBA_SNMP_REPLY | IBA_SNMP_FIRST | IBA_SNMP_LAST);

@@ -13,10 +13,7 @@ struct label {
 
 static int label_get(struct agent_call *call)
 {
-	struct label *label = agent_data(call);
-
-	if (!label)
-		return -ENOMEM;
+	struct label *label = call->data;
 
 	memcpy(call->out, label->text, sizeof(label->text));
 	return 0;
@@ -26,10 +23,8 @@ static int label_set(struct agent_call *call)
 {
 	struct iba_notice notice = agent_generic_notice(
 		IBA_NOTICE_INFO, IBA_APP_TRAP_LABEL_CHANGED);
-	struct label *label = agent_data(call);
+	struct label *label = call->data;
 
-	if (!label)
-		return -ENOMEM;
 	if (!memchr(call->in, '\0', sizeof(label->text)))
 		return IBA_STATUS_BAD_VALUE;
 	if (!strcmp(label->text, call->in))
