@@ -9,11 +9,6 @@ static const struct agent_class *const agent_required[IBA_NR_AGENTS] = {
 	[IBA_AGENT_CCA] = &agent_cca,
 };
 
-static const struct agent_common agent_common = {
-	.notify = agent_issue,
-	.get_class_port_info = agent_get_class_port_info,
-};
-
 const struct agent_class *agent_class_of(const struct agent_node *node,
 					 enum iba_agent agent)
 {
@@ -77,7 +72,7 @@ int agent_init(struct agent_node *node)
 	if (!node->ports)
 		return -ENOMEM;
 
-	node->common = &agent_common;
+	node->notify = agent_issue;
 	agent_reset(node);
 	return 0;
 }

@@ -146,7 +146,12 @@ struct agent_node {
 	bool port_state_change;
 	bool led;
 	u8 alarms;
-	const struct agent_common *common;
+	/*
+	 * How an agent in another module calls the common code. Were it linked
+	 * to that, it and the driver would keep each other loaded.
+	 */
+	void (*notify)(struct agent_node *node, u8 port, enum iba_agent agent,
+		       const struct iba_notice *notice);
 	u16 ignored_for; /* why the last MAD got no answer: a weft_reason, or 0 */
 	struct agent_port *ports;
 };

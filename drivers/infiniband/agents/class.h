@@ -82,6 +82,7 @@ struct agent_class {
 	u8 version; /* 0 stands for 1 */
 	/* With IBA_CPI_CAP_NOTICES, ClassPortInfo and Notice come for free. */
 	u16 cap_mask;
+	bool has_port_info; /* without that, a ClassPortInfo only to read */
 	u32 cap_mask2;
 	u32 port_capability; /* the bit that advertises it in PortInfo */
 	size_t data_size;
@@ -109,16 +110,6 @@ static inline u8 agent_class_version(const struct agent_class *class)
 {
 	return class->version ?: 1;
 }
-
-/*
- * How an agent in another module calls the common code. Were it linked to that,
- * it and the driver would keep each other loaded.
- */
-struct agent_common {
-	void (*notify)(struct agent_node *node, u8 port, enum iba_agent agent,
-		       const struct iba_notice *notice);
-	int (*get_class_port_info)(struct agent_call *call);
-};
 
 /* The class in which an agent issues its notices. NULL if it does not run. */
 const struct agent_class *agent_class_of(const struct agent_node *node,
@@ -242,7 +233,7 @@ static inline void agent_notify(struct agent_node *node, u8 port,
 				enum iba_agent agent,
 				const struct iba_notice *notice)
 {
-	node->common->notify(node, port, agent, notice);
+	node->notify(node, port, agent, notice);
 }
 
 void agent_issue(struct agent_node *node, u8 port, enum iba_agent agent,

@@ -11,6 +11,11 @@ static const struct agent_attribute agent_common_attributes[] = {
 	{}
 };
 
+static const struct agent_attribute agent_read_only_attributes[] = {
+	{ IBA_ATTR_CLASS_PORT_INFO, agent_get_class_port_info, NULL },
+	{}
+};
+
 static bool agent_is_get_or_set(const struct iba_mad_hdr *hdr)
 {
 	return hdr->method == IBA_METHOD_GET || hdr->method == IBA_METHOD_SET;
@@ -65,6 +70,9 @@ static int agent_get_or_set(struct agent_call *call, bool set)
 	if (!attribute && call->class->cap_mask & IBA_CPI_CAP_NOTICES)
 		attribute =
 			agent_search(agent_common_attributes, call->attribute);
+	if (!attribute && call->class->has_port_info)
+		attribute = agent_search(agent_read_only_attributes,
+					 call->attribute);
 	attribute = attribute ?: &call->class->other;
 	if (!attribute->get || (set && !attribute->set))
 		return IBA_STATUS_BAD_ATTRIBUTE;

@@ -139,22 +139,12 @@ static bool snmp_foreign(const struct agent_call *call)
 	       call->modifier & IBA_SNMP_REPLY;
 }
 
-static int snmp_get_class_port_info(struct agent_call *call)
-{
-	return call->node->common->get_class_port_info(call);
-}
-
-static const struct agent_attribute snmp_attributes[] = {
-	{ IBA_ATTR_CLASS_PORT_INFO, snmp_get_class_port_info, NULL },
-	{}
-};
-
 const struct agent_class weft_agent_snmp = {
 	.agent = IBA_AGENT_SNMP,
 	.mgmt_class = IBA_CLASS_SNMP,
+	.has_port_info = true,
 	.port_capability = IBA_CAP_SNMP,
 	.data_size = sizeof(struct snmp_tunnel),
-	.attributes = snmp_attributes,
 	.foreign = snmp_foreign,
 	.send = snmp_send,
 };
