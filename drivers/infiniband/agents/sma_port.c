@@ -135,25 +135,21 @@ static void sma_put_end_port(const struct agent_call *call,
 	info->cap_mask2 = cpu_to_be16(AGENT_CAPABILITIES2);
 }
 
-static int sma_put_port_info(const struct agent_call *call,
-			     const struct sma_port *port)
-{
-	struct iba_port_info *info = call->out;
-
-	info->local_port = agent_public_port(call->request->port);
-	sma_put_link(info, port);
-	if (port->end)
-		sma_put_end_port(call, info, port);
-	return 0;
-}
-
 int sma_get_port_info(struct agent_call *call)
 {
+	struct iba_port_info *info = call->out;
 	struct sma_port port;
 	int result;
 
 	result = sma_open_port(call, &port);
-	return result ? result : sma_put_port_info(call, &port);
+	if (result)
+		return result;
+
+	info->local_port = agent_public_port(call->request->port);
+	sma_put_link(info, &port);
+	if (port.end)
+		sma_put_end_port(call, info, &port);
+	return 0;
 }
 
 /* Replaces the bits of @group in @speeds, unless the port lacks one. */

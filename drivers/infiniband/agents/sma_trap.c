@@ -2,12 +2,6 @@
 /* The causes of the subnet class's traps, and what each trap says. */
 #include "sma.h"
 
-static void sma_notify(struct agent_node *node, u8 port,
-		       const struct iba_notice *notice)
-{
-	agent_notify(node, port, IBA_AGENT_SMA, notice);
-}
-
 static void sma_trap_bad_mkey(struct agent_call *call, u8 port)
 {
 	const struct iba_smp *smp = (const struct iba_smp *)call->request->mad;
@@ -34,7 +28,7 @@ static void sma_trap_bad_mkey(struct agent_call *call, u8 port)
 		trap->route |= hops;
 		memcpy(trap->return_path, smp->return_path, hops + 1);
 	}
-	sma_notify(call->node, port, &notice);
+	agent_notify(call->node, port, IBA_AGENT_SMA, &notice);
 }
 
 bool sma_check_mkey(struct agent_call *call, u8 port)
@@ -58,7 +52,7 @@ static void sma_trap_local_change(struct agent_node *node, u8 port, u16 flags)
 		.flags = cpu_to_be16(flags),
 		.cap_mask2 = cpu_to_be16(AGENT_CAPABILITIES2),
 	};
-	sma_notify(node, port, &notice);
+	agent_notify(node, port, IBA_AGENT_SMA, &notice);
 }
 
 void agent_change_capabilities(struct agent_node *node, u8 port, u32 set,
@@ -96,7 +90,7 @@ static void sma_set_system_guid(struct agent_node *node, u64 guid)
 	for (unsigned int port = agent_first_end_port(node);
 	     port <= agent_last_end_port(node); port++) {
 		notice.system_guid.lid = cpu_to_be16(agent_lid(node, port));
-		sma_notify(node, port, &notice);
+		agent_notify(node, port, IBA_AGENT_SMA, &notice);
 	}
 }
 
@@ -107,7 +101,7 @@ static void sma_trap_link_state(struct agent_node *node)
 
 	node->port_state_change = true;
 	notice.link_state.lid = cpu_to_be16(agent_lid(node, 0));
-	sma_notify(node, 0, &notice);
+	agent_notify(node, 0, IBA_AGENT_SMA, &notice);
 }
 
 static void sma_trap_threshold(struct agent_node *node, u8 port, u16 trap)
@@ -117,7 +111,7 @@ static void sma_trap_threshold(struct agent_node *node, u8 port, u16 trap)
 
 	notice.port.lid = cpu_to_be16(agent_lid(node, port));
 	notice.port.port = agent_public_port(port);
-	sma_notify(node, port, &notice);
+	agent_notify(node, port, IBA_AGENT_SMA, &notice);
 }
 
 static __be32 sma_sl_and_qp(const struct agent_violation *packet)
@@ -151,7 +145,7 @@ static void sma_trap_switch_bad_pkey(struct agent_node *node,
 		.switch_lid = cpu_to_be16(agent_lid(node, 0)),
 		.port = event->port,
 	};
-	sma_notify(node, 0, &notice);
+	agent_notify(node, 0, IBA_AGENT_SMA, &notice);
 }
 
 static void sma_trap_bad_key(struct agent_node *node,
@@ -175,7 +169,7 @@ static void sma_trap_bad_key(struct agent_node *node,
 		.sgid = packet->sgid,
 		.dgid = packet->dgid,
 	};
-	sma_notify(node, event->port, &notice);
+	agent_notify(node, event->port, IBA_AGENT_SMA, &notice);
 }
 
 struct agent_violation_counts agent_violations(const struct agent_node *node,
