@@ -167,39 +167,41 @@ static enum snmp_error snmp_bind_all(const struct snmp_context *context,
 	return error;
 }
 
-/* The values that are still open while the bindings are written. */
-struct snmp_response {
-	size_t message;
-	size_t pdu;
-	size_t bindings;
-};
-
-static struct snmp_response snmp_begin(const struct snmp_request *request,
-				       struct ber_writer *writer,
-				       enum snmp_error error, s32 index)
+/* Reports @error, or without one the values. Returns the error, old or new. */
+static enum snmp_error snmp_respond(const struct snmp_context *context,
+				    const struct snmp_request *request,
+				    struct ber_writer *writer,
+				    enum snmp_error error, s32 *index)
 {
-	struct snmp_response response;
+	size_t message, pdu, bindings;
 
 	writer->used = 0;
-	response.message = ber_begin(writer, BER_SEQUENCE);
+	message = ber_begin(writer, BER_SEQUENCE);
 	ber_write_integer(writer, request->version);
 	ber_write(writer, BER_STRING, request->community.data,
 		  request->community.size);
-	response.pdu = ber_begin(writer, SNMP_RESPONSE);
+	pdu = ber_begin(writer, SNMP_RESPONSE);
 	ber_write_integer(writer, request->id);
 	ber_write_integer(writer, error);
-	ber_write_integer(writer, index);
-	response.bindings = ber_begin(writer, BER_SEQUENCE);
-	return response;
+	ber_write_integer(writer, error == SNMP_TOO_BIG ? 0 : *index);
+	bindings = ber_begin(writer, BER_SEQUENCE);
+	if (!error)
+		error = snmp_bind_all(context, request, writer, index);
+	else if (error != SNMP_TOO_BIG || context->v1)
+		ber_append(writer, request->bindings.data,
+			   request->bindings.size);
+	ber_end(writer, bindings);
+	ber_end(writer, pdu);
+	ber_end(writer, message);
+	return error;
 }
 
 bool snmp_answer(struct snmp_context *context, struct ber_reader message,
 		 struct ber_writer *writer)
 {
-	struct snmp_response response;
 	struct snmp_request request;
 	enum snmp_error error;
-	s32 index;
+	s32 index = 0;
 
 	if (!snmp_parse(message, &request) ||
 	    request.community.size != strlen(context->community) ||
@@ -208,17 +210,8 @@ bool snmp_answer(struct snmp_context *context, struct ber_reader message,
 		return false;
 	context->v1 = request.version == SNMP_V1;
 
-	response = snmp_begin(&request, writer, SNMP_OK, 0);
-	error = snmp_bind_all(context, &request, writer, &index);
-	if (error) {
-		response = snmp_begin(&request, writer, error,
-				      error == SNMP_TOO_BIG ? 0 : index);
-		if (error != SNMP_TOO_BIG || context->v1)
-			ber_append(writer, request.bindings.data,
-				   request.bindings.size);
-	}
-	ber_end(writer, response.bindings);
-	ber_end(writer, response.pdu);
-	ber_end(writer, response.message);
+	error = snmp_respond(context, &request, writer, SNMP_OK, &index);
+	if (error)
+		snmp_respond(context, &request, writer, error, &index);
 	return !ber_overflowed(writer);
 }
