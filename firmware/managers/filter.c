@@ -71,8 +71,8 @@ static bool issuer_matches(const struct mgr_filter *filter,
 	       (lid >= filter->lid_begin && lid <= filter->lid_end);
 }
 
-bool mgr_filter_matches(const struct mgr_filter *filter,
-			const struct iba_notice *notice)
+static bool matches(const struct mgr_filter *filter,
+		    const struct iba_notice *notice)
 {
 	bool generic = notice->generic_type & IBA_NOTICE_GENERIC;
 
@@ -83,4 +83,13 @@ bool mgr_filter_matches(const struct mgr_filter *filter,
 		filter->trap_number == be16_to_cpu(notice->trap_number)) &&
 	       (filter->producer == IBA_INFORM_ANY_PRODUCER ||
 		filter->producer == get_unaligned_be24(notice->producer));
+}
+
+bool mgr_filters_match(const struct mgr_filter *filters, unsigned int count,
+		       const struct iba_notice *notice)
+{
+	for (unsigned int i = 0; i < count; i++)
+		if (matches(&filters[i], notice))
+			return true;
+	return false;
 }

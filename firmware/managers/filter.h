@@ -31,8 +31,9 @@ void mgr_filter_encode(const struct mgr_filter *filter,
 		       struct iba_inform_info *info);
 
 bool mgr_filter_equal(const struct mgr_filter *a, const struct mgr_filter *b);
-bool mgr_filter_matches(const struct mgr_filter *filter,
-			const struct iba_notice *notice);
+/* Whether any of them does. */
+bool mgr_filters_match(const struct mgr_filter *filters, unsigned int count,
+		       const struct iba_notice *notice);
 
 static inline bool mgr_gid_is_zero(const union iba_gid *gid)
 {

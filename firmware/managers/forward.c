@@ -97,15 +97,6 @@ static void report_done(struct mgr_request *request,
 	}
 }
 
-static bool wants(const struct mgr_subscriber *subscriber,
-		  const struct iba_notice *notice)
-{
-	for (unsigned int i = 0; i < subscriber->nr_filters; i++)
-		if (mgr_filter_matches(&subscriber->filters[i], notice))
-			return true;
-	return false;
-}
-
 static void enqueue(struct mgr_subscriber *subscriber,
 		    const struct iba_notice *notice)
 {
@@ -133,7 +124,8 @@ void mgr_forward(struct mgr_forwarder *forwarder, u8 mgmt_class,
 
 	list_for_each_entry(subscriber, &forwarder->subscribers, node)
 		if (subscriber->mgmt_class == mgmt_class &&
-		    wants(subscriber, notice))
+		    mgr_filters_match(subscriber->filters,
+				      subscriber->nr_filters, notice))
 			enqueue(subscriber, notice);
 }
 
@@ -208,7 +200,8 @@ static void tidy(struct mgr_subscriber *subscriber)
 		return;
 	}
 	list_for_each_entry_safe(report, next, &subscriber->reports, node) {
-		if (wants(subscriber, &report->notice))
+		if (mgr_filters_match(subscriber->filters,
+				      subscriber->nr_filters, &report->notice))
 			continue;
 		if (report == first_report(subscriber))
 			mgr_request_cancel(&subscriber->request);

@@ -194,16 +194,6 @@ static void start_round(struct timer *timer)
 	mgr_request_start(&watch->request);
 }
 
-/* A watcher that was killed may have left other subscriptions for this port. */
-static bool asked_for(const struct mgr_watcher *watcher,
-		      const struct iba_notice *notice)
-{
-	for (unsigned int i = 0; i < watcher->config.nr_filters; i++)
-		if (mgr_filter_matches(&watcher->config.filters[i], notice))
-			return true;
-	return false;
-}
-
 static void serve(void *server, const struct mgr_address *from,
 		  const struct iba_mad *received)
 {
@@ -216,7 +206,9 @@ static void serve(void *server, const struct mgr_address *from,
 	    mad.hdr.method != IBA_METHOD_REPORT ||
 	    be16_to_cpu(mad.hdr.attr_id) != IBA_ATTR_NOTICE)
 		return;
-	if (asked_for(watcher, notice) &&
+	/* A killed watcher may have left other subscriptions for this port. */
+	if (mgr_filters_match(watcher->config.filters,
+			      watcher->config.nr_filters, notice) &&
 	    !mgr_is_repeat(&watcher->reports, watcher->port->sched->now,
 			   from->lid, &mad) &&
 	    !watcher->ops->notice(watcher, index, notice)) {
