@@ -67,22 +67,13 @@ static void deadline_passed(struct timer *timer)
 			host->name);
 }
 
-static void hang_up_on_init(struct host *host)
-{
-	if (host->init.fd < 0)
-		return;
-	loop_del(host->cluster->loop, &host->init);
-	close(host->init.fd);
-	host->init.fd = -1;
-}
-
 static void init_spoke(struct loop_watch *watch, u32 events)
 {
 	struct host *host = container_of(watch, struct host, init);
 	char word;
 
 	if (recv(watch->fd, &word, 1, MSG_DONTWAIT) != 1)
-		hang_up_on_init(host);
+		loop_close(host->cluster->loop, &host->init);
 	else if (host->said_length && word == '\n')
 		host_fail(host, NULL, "%s: %.*s", host->name,
 			  (int)host->said_length - 1, host->said + 1);
@@ -208,7 +199,7 @@ void host_kill(struct host *host)
 	for (u32 i = 0; i < host->cluster->kernel.nr_cards; i++)
 		vhost_slot_disconnect(host->slots[i]);
 	vsock_close(&host->vsock);
-	hang_up_on_init(host);
+	loop_close(host->cluster->loop, &host->init);
 	host->cluster->ops->plugged(host->cluster, host, "the host went down");
 	while (host->nr_waiting)
 		close(host->waiting[--host->nr_waiting]);

@@ -67,10 +67,7 @@ static void stream_woken(struct loop_watch *watch, u32 events)
 
 static void stream_free(struct stream *stream)
 {
-	if (stream->watch.fd >= 0) {
-		loop_del(stream->vsock->device.loop, &stream->watch);
-		close(stream->watch.fd);
-	}
+	loop_close(stream->vsock->device.loop, &stream->watch);
 	if (stream->passed_fd >= 0)
 		close(stream->passed_fd);
 	if (stream->lockstep)

@@ -141,7 +141,6 @@ int listener_open(struct listener *listener, struct loop *loop)
 
 void listener_close(struct listener *listener, struct loop *loop)
 {
-	loop_del(loop, &listener->watch);
-	close(listener->watch.fd);
+	loop_close(loop, &listener->watch);
 	release_file(listener);
 }

@@ -101,6 +101,15 @@ void loop_del(struct loop *loop, struct loop_watch *watch)
 			loop->batch[i].data.ptr = NULL;
 }
 
+void loop_close(struct loop *loop, struct loop_watch *watch)
+{
+	if (watch->fd < 0)
+		return;
+	loop_del(loop, watch);
+	close(watch->fd);
+	watch->fd = -1;
+}
+
 void loop_add_poller(struct loop *loop, struct loop_poller *poller)
 {
 	list_add_tail(&poller->node, &loop->pollers);

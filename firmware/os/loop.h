@@ -66,6 +66,8 @@ int loop_add(struct loop *loop, struct loop_watch *watch, u32 events);
 int loop_modify(struct loop *loop, struct loop_watch *watch, u32 events);
 /* Any callback may delete, and then free, any watch. */
 void loop_del(struct loop *loop, struct loop_watch *watch);
+/* Also closes the descriptor, and leaves -1, for which it does nothing. */
+void loop_close(struct loop *loop, struct loop_watch *watch);
 
 /* Of the callbacks, only those of watches and timers may delete a poller. */
 void loop_add_poller(struct loop *loop, struct loop_poller *poller);

@@ -124,9 +124,8 @@ static void local_destroy(struct slot *slot)
 {
 	struct local_slot *local = to_local(slot);
 
-	loop_del(slot->slots->loop, &local->watch);
 	local_unmap(local);
-	close(local->watch.fd);
+	loop_close(slot->slots->loop, &local->watch);
 	free(local);
 }
 

@@ -83,15 +83,6 @@ static int watch(struct vhost_device *device, struct loop_watch *what,
 	return device->loop->driver ? 0 : loop_add(device->loop, what, events);
 }
 
-static void drop_kick(struct vhost_kick *kick)
-{
-	if (kick->watch.fd < 0)
-		return;
-	loop_del(kick->device->loop, &kick->watch);
-	close(kick->watch.fd);
-	kick->watch.fd = -1;
-}
-
 static int set_memory(struct vhost_device *device, struct vhost_message *msg)
 {
 	u64 addr = msg->payload.table.addr, length = msg->payload.table.length;
@@ -147,7 +138,7 @@ static int set_up_queue(struct vhost_device *device, struct vhost_message *msg)
 		msg->received.fds[0] = -1;
 		return 0;
 	case SET_VRING_KICK:
-		drop_kick(kick);
+		loop_close(device->loop, &kick->watch);
 		kick->watch.fd = msg->received.fds[0];
 		msg->received.fds[0] = -1;
 		/* Each write to an eventfd is an edge, so it is never read. */
@@ -277,13 +268,12 @@ void vhost_device_close(struct vhost_device *device)
 	if (!vhost_device_is_open(device))
 		return;
 	for (unsigned int i = 0; i < VHOST_MAX_QUEUES; i++) {
-		drop_kick(&device->kicks[i]);
+		loop_close(device->loop, &device->kicks[i].watch);
 		if (device->queues[i].call_fd >= 0)
 			close(device->queues[i].call_fd);
 	}
 	if (device->memory.nr_windows)
 		dma_window_unmap(&device->window);
-	loop_del(device->loop, &device->socket);
-	close(device->socket.fd);
+	loop_close(device->loop, &device->socket);
 	*device = (struct vhost_device){};
 }
