@@ -14,22 +14,24 @@
 /* A simulation looks at them after about a millisecond. */
 #define LOOP_LEAPS 256
 
-u64 loop_clock(void)
+u64 clock_read_ns(clockid_t clock)
 {
 	struct timespec now;
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
+	clock_gettime(clock, &now);
 	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+u64 loop_clock(void)
+{
+	return clock_read_ns(CLOCK_MONOTONIC);
 }
 
 u64 loop_wall_clock(const struct loop *loop)
 {
-	struct timespec now;
-
 	if (loop->driver)
 		return loop->driver->epoch + loop->sched.now;
-	clock_gettime(CLOCK_REALTIME, &now);
-	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+	return clock_read_ns(CLOCK_REALTIME);
 }
 
 int loop_init(struct loop *loop)

@@ -52,6 +52,7 @@ struct loop {
 	int batch_len;
 };
 
+u64 clock_read_ns(clockid_t clock);
 /* The clock that drives loop->sched, in nanoseconds. */
 u64 loop_clock(void);
 

@@ -10,14 +10,6 @@
 /* It lets the loop run for twice as long without a break. */
 #define MAX_CREDIT_NS ((s64)(10 * NSEC_PER_MSEC))
 
-static u64 cpu_time(void)
-{
-	struct timespec used;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-	return used.tv_sec * NSEC_PER_SEC + used.tv_nsec;
-}
-
 static int set_raised(struct priority *priority, bool raised)
 {
 	const struct sched_param param = { .sched_priority = raised };
@@ -32,7 +24,7 @@ static int set_raised(struct priority *priority, bool raised)
 static void review(struct priority *priority)
 {
 	struct sched *sched = &priority->loop->sched;
-	u64 used = cpu_time();
+	u64 used = clock_read_ns(CLOCK_THREAD_CPUTIME_ID);
 	s64 credit = priority->credit_ns +
 		     (s64)(sched->now - priority->reviewed_at) / 2 -
 		     (s64)(used - priority->used_ns);
@@ -75,7 +67,7 @@ int priority_raise(struct priority *priority, struct loop *loop)
 		.loop = loop,
 		.poller = { .poll = watch_use, .sleep = may_sleep },
 		.reviewed_at = loop->sched.now,
-		.used_ns = cpu_time(),
+		.used_ns = clock_read_ns(CLOCK_THREAD_CPUTIME_ID),
 		.credit_ns = MAX_CREDIT_NS,
 	};
 	timer_init(&priority->recovery, recover);
