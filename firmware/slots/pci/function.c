@@ -4,6 +4,41 @@
 
 #include <linux/vfio.h>
 
+#include <weft/config.h>
+
+#define VSEC_LENGTH (WEFT_VSEC_REGS + sizeof(struct weft_regs))
+
+/* clang-format off */
+#define REGISTER_FIELDS							\
+	{ PCI_BASE_ADDRESS_0, 4, PCI_BASE_ADDRESS_MEM_TYPE_64,		\
+	  ~(FUNCTION_BAR_SIZE - 1U) },					\
+	{ PCI_BASE_ADDRESS_1, 4, 0, U32_MAX },				\
+	{ WEFT_CAP_VSEC + PCI_VNDR_HEADER, 4,				\
+	  WEFT_VSEC_ID | VSEC_LENGTH << 20, 0 }
+/* clang-format on */
+
+static const struct weft_config_field with_msix[] = {
+	REGISTER_FIELDS,
+	{ WEFT_CAP_IRQ + PCI_CAP_LIST_ID, 1, PCI_CAP_ID_MSIX, 0 },
+	{ WEFT_CAP_IRQ + PCI_MSIX_FLAGS, 2, WEFT_MAX_VECTORS - 1,
+	  PCI_MSIX_FLAGS_ENABLE | PCI_MSIX_FLAGS_MASKALL },
+	{ WEFT_CAP_IRQ + PCI_MSIX_TABLE, 4, FUNCTION_BAR_MSIX_TABLE, 0 },
+	{ WEFT_CAP_IRQ + PCI_MSIX_PBA, 4, FUNCTION_BAR_MSIX_PBA, 0 },
+	{}
+};
+
+static const struct weft_config_field with_msi[] = {
+	REGISTER_FIELDS,
+	WEFT_CONFIG_MSI(__builtin_ctz(WEFT_MAX_VECTORS)),
+	{}
+};
+
+/* What a card in a guest adds to its config space: a BAR, and MSI-X or MSI. */
+static const struct weft_config_field *fields(const struct pci_function *fn)
+{
+	return fn->config.msi ? with_msi : with_msix;
+}
+
 static bool is_master(const struct pci_function *fn)
 {
 	return function_config_command(&fn->config) & PCI_COMMAND_MASTER;
@@ -45,7 +80,7 @@ void pci_function_init(struct pci_function *fn, bool msi)
 					 .interrupt = interrupt };
 	fn->extents_left = FUNCTION_MAX_EXTENTS;
 	fn->config.msi = msi;
-	function_config_reset(&fn->config);
+	weft_config_reset(fn->config.bytes, fields(fn));
 }
 
 void pci_function_cleanup(struct pci_function *fn)
@@ -67,7 +102,7 @@ void pci_function_reset(struct pci_function *fn)
 {
 	hca_reset(fn->slot.hca);
 	fn->regs = (struct weft_regs){ .version = fn->regs.version };
-	function_config_reset(&fn->config);
+	weft_config_reset(fn->config.bytes, fields(fn));
 	update_reach(fn);
 }
 
@@ -146,8 +181,8 @@ void pci_function_write(struct pci_function *fn, u32 region, u32 offset,
 
 	for (u32 where = offset; where < offset + count; where++, data++) {
 		if (where < start)
-			reset |= function_config_write(&fn->config, where,
-						       *data);
+			reset |= weft_config_write(fn->config.bytes, fields(fn),
+						   where, *data);
 		else if (where - start >= WEFT_REG(control) &&
 			 where - start < WEFT_REG(reserved1))
 			((u8 *)&fn->regs)[where - start] = *data;

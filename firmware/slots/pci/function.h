@@ -9,15 +9,34 @@
 #ifndef SLOTS_PCI_FUNCTION_H
 #define SLOTS_PCI_FUNCTION_H
 
+#include <linux/pci_regs.h>
+
 #include "slots/slot.h"
-#include "slots/pci/config.h"
 #include "slots/pci/memory.h"
+
+/* BAR 0 starts with the registers. The MSI-X table is left to the slot. */
+#define FUNCTION_BAR_MSIX_TABLE 0x2000
+#define FUNCTION_BAR_MSIX_PBA 0x3000
+#define FUNCTION_BAR_SIZE 0x4000
+
+/* Config space has the registers from here on, and zeros after them. */
+#define FUNCTION_CONFIG_REGS (PCI_CFG_SPACE_SIZE + WEFT_VSEC_REGS)
 
 /*
  * A guest may list the same memory any number of times, and the card copies
  * each list. This many extents take 192 MiB.
  */
 #define FUNCTION_MAX_EXTENTS (1U << 23)
+
+struct function_config {
+	bool msi; /* in place of MSI-X */
+	u8 bytes[FUNCTION_CONFIG_REGS];
+};
+
+static inline u16 function_config_command(const struct function_config *config)
+{
+	return get_unaligned_le16(&config->bytes[PCI_COMMAND]);
+}
 
 struct pci_function {
 	struct slot slot;
