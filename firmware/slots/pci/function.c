@@ -98,6 +98,13 @@ void pci_function_poll(struct pci_function *fn)
 	update_reach(fn);
 }
 
+bool pci_function_pending(struct slot *slot)
+{
+	struct pci_function *fn = container_of(slot, struct pci_function, slot);
+
+	return function_memory_faulted(&fn->memory);
+}
+
 void pci_function_reset(struct pci_function *fn)
 {
 	hca_reset(fn->slot.hca);

@@ -55,6 +55,7 @@ void pci_function_cleanup(struct pci_function *fn);
 
 /* Stops the card if its memory has refused an access. */
 void pci_function_poll(struct pci_function *fn);
+bool pci_function_pending(struct slot *slot);
 
 void pci_function_reset(struct pci_function *fn);
 

@@ -89,11 +89,6 @@ static void vfio_poll(struct slot *slot)
 	pci_function_poll(&to_vfio(slot)->function.pci);
 }
 
-static bool vfio_pending(struct slot *slot)
-{
-	return function_memory_faulted(&to_vfio(slot)->function.pci.memory);
-}
-
 static void vfio_describe(const struct slot *slot, json_t *card)
 {
 	const struct vfio_slot *vfio = to_vfio(slot);
@@ -122,7 +117,7 @@ static void vfio_destroy(struct slot *slot)
 static const struct slot_ops vfio_ops = {
 	.kind = VFIO_SLOT_KIND,
 	.poll = vfio_poll,
-	.pending = vfio_pending,
+	.pending = pci_function_pending,
 	.describe = vfio_describe,
 	.destroy = vfio_destroy,
 };

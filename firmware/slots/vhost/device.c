@@ -67,7 +67,7 @@ struct vhost_message {
 
 void vhost_device_kick(struct vhost_device *device)
 {
-	if (vhost_device_is_open(device))
+	if (vhost_device_is_open(device) && device->type->kicked)
 		device->type->kicked(device);
 }
 

@@ -21,7 +21,7 @@ struct vhost_device_type {
 	/* The host's memory has come, for a device that does DMA. May be NULL. */
 	int (*memory)(struct vhost_device *device, int fd, u64 offset, u64 addr,
 		      u64 length);
-	/* Some queue may have new buffers. */
+	/* Some queue may have new buffers. May be NULL. */
 	void (*kicked)(struct vhost_device *device);
 	/* The host has gone, or broken the protocol. Must close the device. */
 	void (*lost)(struct vhost_device *device);

@@ -175,11 +175,6 @@ static void vhost_poll(struct slot *slot)
 		send_interrupts(vhost);
 }
 
-static bool vhost_pending(struct slot *slot)
-{
-	return function_memory_faulted(&to_vhost(slot)->function.memory);
-}
-
 static void vhost_describe(const struct slot *slot, json_t *card)
 {
 	const struct vhost_slot *vhost = to_vhost(slot);
@@ -201,7 +196,7 @@ static void vhost_destroy(struct slot *slot)
 static const struct slot_ops vhost_ops = {
 	.kind = VHOST_SLOT_KIND,
 	.poll = vhost_poll,
-	.pending = vhost_pending,
+	.pending = pci_function_pending,
 	.describe = vhost_describe,
 	.destroy = vhost_destroy,
 };
@@ -218,22 +213,17 @@ static int memory_came(struct vhost_device *device, int fd, u64 offset,
 				addr + length - 1, fd, offset);
 }
 
-/* That the loop is awake is enough: it calls vhost_poll() next. */
-static void host_kicked(struct vhost_device *device)
-{
-}
-
 static void host_lost(struct vhost_device *device)
 {
 	vhost_slot_disconnect(slot_of(device));
 }
 
+/* For a kick, that the loop is awake is enough: it calls vhost_poll() next. */
 int vhost_slot_connect(struct slot *slot, int fd)
 {
 	static const struct vhost_device_type type = {
 		.nr_queues = NR_QUEUES,
 		.memory = memory_came,
-		.kicked = host_kicked,
 		.lost = host_lost,
 	};
 
