@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #include <iba/bm.h>
-#include <iba/notice.h>
 #include <iba/sa.h>
 
 /* Lets mgr_port_expired() come first, where the owner calls it. */

@@ -3,8 +3,6 @@
 #ifndef HOSTS_INIT_INIT_H
 #define HOSTS_INIT_INIT_H
 
-#include <netinet/in.h>
-
 #include "hosts/protocol.h"
 
 #define HOST_BIN_DIR HOST_RUN_DIR "/bin"
