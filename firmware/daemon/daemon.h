@@ -58,11 +58,6 @@ struct daemon_config {
 	void (*opened)(struct daemon *daemon);
 	/* Called once, when the first cards are plugged. May be NULL. */
 	int (*ready)(struct daemon *daemon);
-	/*
-	 * For SIGINT, SIGTERM and SIGHUP. If NULL, the first stops the daemon,
-	 * and the second waits no longer for hosts to let go of their cards.
-	 */
-	void (*signalled)(struct daemon *daemon, int signal);
 };
 
 struct daemon {

@@ -54,6 +54,7 @@ static int build_fabric(struct daemon *daemon, struct topology *topo)
 	return 0;
 }
 
+/* The first stops the daemon. The second waits no longer for the cards to go. */
 static void take_signal(struct loop_watch *watch, u32 events)
 {
 	struct daemon *daemon = container_of(watch, struct daemon, signals);
@@ -61,9 +62,7 @@ static void take_signal(struct loop_watch *watch, u32 events)
 
 	if (read(watch->fd, &info, sizeof(info)) != sizeof(info))
 		return;
-	if (daemon->config.signalled)
-		daemon->config.signalled(daemon, (int)info.ssi_signo);
-	else if (daemon->going_down)
+	if (daemon->going_down)
 		loop_stop(&daemon->loop);
 	else
 		daemon_stop(daemon, 0);
@@ -166,8 +165,7 @@ void daemon_end(struct daemon *daemon)
 		daemon->config.cards->finish(daemon);
 	disk_file_await_closes(daemon);
 	mesh_stop(daemon->mesh);
-	if (daemon->fabric)
-		fabric_destroy(daemon->fabric);
+	fabric_destroy(daemon->fabric);
 	if (daemon->control)
 		control_close(daemon->control);
 	if (daemon->signals.fd >= 0)

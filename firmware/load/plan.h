@@ -14,7 +14,6 @@ enum load_pattern {
 	LOAD_ALL_TO_ALL,
 	LOAD_SHIFT,
 	LOAD_PERMUTATION,
-	LOAD_NR_PATTERNS
 };
 
 struct load_plan {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Decides which site runs which node. */
 #include <fnmatch.h>
-#include <stdio.h>
 
 #include "base/array.h"
 #include "topology/build.h"

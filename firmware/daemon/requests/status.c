@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The request "status": the fabric in numbers, and the ports of its cards. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The "initiators=" setting: who may log in to a TCA. */
-#include <stdlib.h>
-
 #include "base/array.h"
 #include "topology/reader/reader.h"
 
