@@ -3,22 +3,10 @@
 
 #include "control/args.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/scan.h"
-
-void arg_fail(struct control_request *req, const char *format, ...)
-{
-	va_list args;
-
-	if (req->error[0])
-		return;
-	va_start(args, format);
-	vsnprintf(req->error, sizeof(req->error), format, args);
-	va_end(args);
-}
 
 bool args_stop(const struct control_request *req)
 {
@@ -32,8 +20,7 @@ int args_status(const struct control_request *req)
 
 int args_fabric_failed(struct control_request *req)
 {
-	arg_fail(req, "%s", req->fabric->error);
-	return -EINVAL;
+	return control_fail(req, "%s", req->fabric->error);
 }
 
 const char *arg_text(struct control_request *req, const char *key)
@@ -41,7 +28,7 @@ const char *arg_text(struct control_request *req, const char *key)
 	const json_t *value = json_object_get(req->args, key);
 
 	if (value && !json_is_string(value))
-		arg_fail(req, "the %s must be a string", key);
+		control_fail(req, "the %s must be a string", key);
 	return json_string_value(value);
 }
 
@@ -50,7 +37,7 @@ const char *arg_needed(struct control_request *req, const char *key)
 	const char *text = arg_text(req, key);
 
 	if (!text)
-		arg_fail(req, "the request has no %s", key);
+		control_fail(req, "the request has no %s", key);
 	return text ?: "";
 }
 
@@ -67,8 +54,9 @@ u64 arg_number(struct control_request *req, const char *key, u64 least,
 	if (scan_number(&span, 10, &value) && scan_done(&span) &&
 	    value >= least && value <= most)
 		return value;
-	arg_fail(req, "the %s must be a number from %llu to %llu, not '%.40s'",
-		 key, least, most, text);
+	control_fail(req,
+		     "the %s must be a number from %llu to %llu, not '%.40s'",
+		     key, least, most, text);
 	return unset;
 }
 
@@ -111,9 +99,10 @@ u64 arg_time(struct control_request *req, const char *key, u64 unset)
 		return unset;
 	if (parse_duration(text, &ns) && ns && ns <= FAULT_MAX_TIME)
 		return ns;
-	arg_fail(req,
-		 "'%.40s' is not a time from 1ns to 60m, such as 20ms or 1.5s",
-		 text);
+	control_fail(
+		req,
+		"'%.40s' is not a time from 1ns to 60m, such as 20ms or 1.5s",
+		text);
 	return unset;
 }
 
@@ -133,8 +122,8 @@ static int find_word(struct control_request *req, const char *key,
 			len += snprintf(list + len, sizeof(list) - len, "%s%s",
 					len ? ", " : "", words[i]);
 	}
-	arg_fail(req, "'%.*s' will not do for the %s; choose from %s",
-		 SPAN_ARG(word), key, list);
+	control_fail(req, "'%.*s' will not do for the %s; choose from %s",
+		     SPAN_ARG(word), key, list);
 	return -ENOENT;
 }
 
@@ -224,8 +213,8 @@ void arg_packets(struct control_request *req, struct fault_spec *spec)
 			      IBA_VL_MANAGEMENT);
 	if (spec->vl >= LINK_DATA_VLS && spec->vl != IBA_VL_MANAGEMENT &&
 	    !arg_text(req, ARGS_MAY_IDLE))
-		arg_fail(req, "a link has VLs 0 to %d and 15, not %u",
-			 LINK_DATA_VLS - 1, spec->vl);
+		control_fail(req, "a link has VLs 0 to %d and 15, not %u",
+			     LINK_DATA_VLS - 1, spec->vl);
 	spec->match = (arg_text(req, "opcode") ? FAULT_MATCH_OPCODE : 0) |
 		      (arg_text(req, "qp") ? FAULT_MATCH_QP : 0) |
 		      (arg_text(req, "vl") ? FAULT_MATCH_VL : 0);

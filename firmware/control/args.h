@@ -46,10 +46,6 @@ struct link_port *arg_own_port(struct control_request *req, const char *key);
 void arg_packets(struct control_request *req, struct fault_spec *spec);
 extern const char *const arg_directions[FAULT_IN + 1];
 
-/* Fails the request, unless it has failed already. */
-__printf(2, 3) void arg_fail(struct control_request *req, const char *format,
-			     ...);
-
 /* Whether the handler must do nothing, and return args_status(). */
 bool args_stop(const struct control_request *req);
 int args_status(const struct control_request *req);

@@ -74,7 +74,7 @@ struct control_handler {
 /* NULL if there is no such request. */
 const struct control_handler *control_find(const char *name);
 
-/* Sets the sentence that the user will see, and returns -EINVAL. */
+/* Sets the sentence that the user will see, unless one is set. Returns -EINVAL. */
 __printf(2, 3) int control_fail(struct control_request *req, const char *fmt,
 				...);
 

@@ -27,6 +27,8 @@ int control_fail(struct control_request *req, const char *fmt, ...)
 {
 	va_list ap;
 
+	if (req->error[0])
+		return -EINVAL;
 	va_start(ap, fmt);
 	vsnprintf(req->error, sizeof(req->error), fmt, ap);
 	va_end(ap);

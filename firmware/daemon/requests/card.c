@@ -12,14 +12,14 @@ static struct node *arg_ca(struct control_request *req, const char *key)
 	struct node *node = arg_node(req, key);
 
 	if (!daemon->config.cards)
-		arg_fail(req, "a fabric that runs with --sim has no cards");
+		control_fail(req, "a fabric that runs with --sim has no cards");
 	else if (!daemon->ready || daemon->going_down)
-		arg_fail(req, "the fabric is going %s",
-			 daemon->going_down ? "down" : "up");
+		control_fail(req, "the fabric is going %s",
+			     daemon->going_down ? "down" : "up");
 	else if (node && (node->agent.type != IBA_NODE_CA ||
 			  !list_empty(&node->clients)))
-		arg_fail(req, "%s is no CA that a host can have",
-			 arg_text(req, key));
+		control_fail(req, "%s is no CA that a host can have",
+			     arg_text(req, key));
 	return node;
 }
 
@@ -92,10 +92,10 @@ static int add_card(struct control_request *req)
 	if (number < 0)
 		return args_fabric_failed(req);
 	if ((u32)number >= kind->max_cards)
-		arg_fail(req, "at most %u cards can be attached",
-			 kind->max_cards);
+		control_fail(req, "at most %u cards can be attached",
+			     kind->max_cards);
 	else if (kind->hot_plug(daemon, node, number, req->fd))
-		arg_fail(req, "%s", daemon->error);
+		control_fail(req, "%s", daemon->error);
 
 	slot = slots_find(&daemon->slots, node);
 	if (!req->error[0]) {

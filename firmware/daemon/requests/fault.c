@@ -68,7 +68,7 @@ static double arg_chance(struct control_request *req)
 		end++;
 	}
 	if (*end || !(rate > 0 && rate <= 1))
-		arg_fail(
+		control_fail(
 			req,
 			"the rate must be above 0 and at most 1 (or 100%%), not '%.40s'",
 			text);
@@ -191,8 +191,8 @@ static int request_fault_silence(struct control_request *req)
 		u8 absent = mask & ~(node->agent.agents | IBA_AGENTS_REQUIRED);
 
 		if (absent)
-			arg_fail(req, "this node has no %s agent",
-				 agents[__builtin_ctz(absent)]);
+			control_fail(req, "this node has no %s agent",
+				     agents[__builtin_ctz(absent)]);
 	}
 	if (node && !args_stop(req))
 		node_silence(node, node->agent.silenced | mask);
@@ -289,7 +289,7 @@ static int request_fault_clear(struct control_request *req)
 
 	port = target && !node ? arg_port(req, "target") : NULL;
 	if (id && target)
-		arg_fail(req, "give a target or --id, not both");
+		control_fail(req, "give a target or --id, not both");
 	if (args_stop(req))
 		return args_status(req);
 

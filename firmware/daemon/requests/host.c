@@ -9,8 +9,9 @@
 static struct cluster *get_cluster(struct control_request *req)
 {
 	if (!req->daemon->cluster)
-		arg_fail(req,
-			 "this fabric has no hosts; 'weft run' starts those");
+		control_fail(
+			req,
+			"this fabric has no hosts; 'weft run' starts those");
 	return req->daemon->cluster;
 }
 
@@ -30,8 +31,9 @@ static struct host *arg_host(struct control_request *req)
 		if (host_has_card(&cluster->hosts[i], node))
 			host = &cluster->hosts[i];
 	if (!host)
-		arg_fail(req, "no host is called '%s'; see 'weft host list'",
-			 name);
+		control_fail(req,
+			     "no host is called '%s'; see 'weft host list'",
+			     name);
 	return host;
 }
 
@@ -109,7 +111,8 @@ static struct cluster *get_managed(struct control_request *req)
 	struct cluster *cluster = get_cluster(req);
 
 	if (cluster && !cluster->opensm)
-		arg_fail(req, "this run has no opensm of its own, by --no-sm");
+		control_fail(req,
+			     "this run has no opensm of its own, by --no-sm");
 	return cluster;
 }
 

@@ -56,7 +56,7 @@ static struct topo_rate arg_rate(struct control_request *req)
 						   i == 1 ? 0 : rate.speed };
 	}
 	if (text)
-		arg_fail(req, "'%.40s' is no rate: " TOPO_RATE_HELP, text);
+		control_fail(req, "'%.40s' is no rate: " TOPO_RATE_HELP, text);
 	return (struct topo_rate){};
 }
 

@@ -83,8 +83,9 @@ static void read_options(struct control_request *req, struct load *load)
 		load->usual.size = LOAD_ENDLESS;
 	if (message && (!scan_amount(&rest, scan_sizes, &size) ||
 			!scan_done(&rest) || !size || size > LOAD_MAX_MESSAGE))
-		arg_fail(req, "a message has from 1 byte to 1M, not '%.40s'",
-			 message);
+		control_fail(req,
+			     "a message has from 1 byte to 1M, not '%.40s'",
+			     message);
 	load->message = size;
 	for (size_t i = 0; i < ARRAY_SIZE(own); i++) {
 		const char *value = arg_text(req, own[i]);

@@ -54,13 +54,14 @@ static void read_spec(struct control_request *req, struct topo_node *spec)
 	spec->agents = arg_agents(req);
 
 	if (!*spec->id || strlen(spec->id) > TOPO_MAX_DESCRIPTION)
-		arg_fail(req, "a name has from 1 to %d bytes",
-			 TOPO_MAX_DESCRIPTION);
+		control_fail(req, "a name has from 1 to %d bytes",
+			     TOPO_MAX_DESCRIPTION);
 	if ((spec->kind == TOPO_TCA) != !!spec->disk)
-		arg_fail(req, "a tca needs --disk, and no other node takes it");
+		control_fail(req,
+			     "a tca needs --disk, and no other node takes it");
 	/* The fabric's process has a working directory of its own. */
 	if (spec->disk && *spec->disk != '/')
-		arg_fail(req, "give the disk's whole path, from /");
+		control_fail(req, "give the disk's whole path, from /");
 }
 
 static const struct control_option add_options[] = {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The request "raise": makes an event happen on a node. */
-#include "fabric/fabric.h"
-#include "control/control.h"
+#include "control/args.h"
 
 static const char *const event_names[AGENT_NR_EVENTS] = {
 	[AGENT_EVENT_LINK_INTEGRITY] = "link-errors",
@@ -16,18 +15,12 @@ static const char *const event_names[AGENT_NR_EVENTS] = {
 };
 
 /* A node's name alone stands for its first port, which on a switch is 0. */
-static struct link_port *find_port(struct control_request *req,
-				   const char *name)
+static struct link_port *find_port(struct fabric *fabric, const char *name)
 {
-	struct fabric *fabric = req->fabric;
+	struct node *node = fabric_find_node(fabric, name);
 	struct link_port *port = fabric_find_port(fabric, name);
-	struct node *node;
 
-	if (port)
-		return port;
-	control_fail(req, "%s", fabric->error);
-	node = fabric_find_node(fabric, name);
-	return node ? node_link(node, node_first_port(node)) : NULL;
+	return port || !node ? port : node_link(node, node_first_port(node));
 }
 
 static int read_bytes(struct control_request *req, void *bytes, size_t room)
@@ -167,12 +160,10 @@ static int request_raise(struct control_request *req)
 		if (++event.type == AGENT_NR_EVENTS)
 			return control_fail(req, "there is no event '%s'",
 					    name);
-	port = find_port(req, port_name);
-	if (!port)
-		return -EINVAL;
+	port = find_port(req->fabric, port_name);
+	if (!port || fabric_check_own(req->fabric, link_node(port)))
+		return args_fabric_failed(req);
 	node = link_node(port);
-	if (fabric_check_own(req->fabric, node))
-		return control_fail(req, "%s", req->fabric->error);
 	event.port = port->number;
 
 	if (event.type == AGENT_EVENT_MODULE)

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "fabric/subnets.h"
-#include "control/control.h"
+#include "control/args.h"
 #include "os/to_json.h"
 
 static json_t *port_guid(const struct link_port *port)
@@ -76,7 +76,7 @@ static int request_subnets(struct control_request *req)
 	json_t *list;
 
 	if (subnets_find(fabric, &subnets))
-		return control_fail(req, "%s", fabric->error);
+		return args_fabric_failed(req);
 	list = json_array();
 	for (u32 i = 0; i < subnets.count; i++)
 		json_array_append_new(list, describe(fabric, &subnets, i));

@@ -2,8 +2,7 @@
 /* The request "survey": see control/survey.h. */
 #include <stdlib.h>
 
-#include "fabric/fabric.h"
-#include "control/control.h"
+#include "control/args.h"
 #include "daemon/daemon.h"
 #include "control/survey.h"
 #include "link/flow.h"
@@ -191,7 +190,7 @@ static int request_survey(struct control_request *req)
 	if (name) {
 		node = fabric_find_node(fabric, name);
 		if (!node)
-			return control_fail(req, "%s", fabric->error);
+			return args_fabric_failed(req);
 	}
 
 	ports = write_survey(fabric, req->fd);
