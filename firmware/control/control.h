@@ -36,6 +36,7 @@ struct fabric;
 struct control_request {
 	struct fabric *fabric;
 	struct daemon *daemon; /* only passed on, to the handlers */
+	int variant; /* the handler's */
 	json_t *args; /* an object, from the client: check all of it */
 	int fd; /* passed with the request, or -1; set to -1 to keep it */
 	json_t *result; /* an empty object, to fill in or to replace */
@@ -58,14 +59,18 @@ struct control_handler {
 	const char *name;
 	/* Runs in the loop, so must not block. Returns 0 or control_fail(). */
 	int (*fn)(struct control_request *req);
+	int variant; /* tells apart the requests that share @fn */
 	const char *operands[CONTROL_MAX_OPERANDS + 1]; /* keys, in order */
 	const char *optional; /* the key of a last one that may be left out */
 	const struct control_option *options; /* ends with {}; or NULL */
 };
 
+#define CONTROL_PASTE(a, b) a##b
+#define CONTROL_SYMBOL(line) CONTROL_PASTE(control_handler_, line)
+
 /* Makes @function answer to @request. The other members may follow. */
 #define CONTROL_HANDLER(request, function, ...)                               \
-	static const struct control_handler function##_handler                \
+	static const struct control_handler CONTROL_SYMBOL(__LINE__)          \
 		__attribute__((used, section("weft_requests"),                \
 			       aligned(sizeof(void *)))) = { .name = request, \
 							     .fn = function,  \

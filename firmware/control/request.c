@@ -84,10 +84,11 @@ static int control_dispatch(struct control_request *req, json_t *message)
 		return control_fail(req, "the request is malformed");
 
 	handler = control_find(name);
-	if (handler)
-		return handler->fn(req);
-	return control_fail(req, "the fabric does not know the request '%s'",
-			    name);
+	if (!handler)
+		return control_fail(
+			req, "the fabric does not know the request '%s'", name);
+	req->variant = handler->variant;
+	return handler->fn(req);
 }
 
 static char *dump(json_t *answer)

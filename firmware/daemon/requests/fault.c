@@ -87,23 +87,29 @@ static double arg_chance(struct control_request *req)
 	{ "seed", "N", "of the chances (default: one from the fabric's)" }
 /* clang-format on */
 
-static void read_spec(struct control_request *req, struct fault_spec *spec)
+static enum fault_kind arg_kind(struct control_request *req)
 {
-	arg_packets(req, spec);
-	spec->rate = arg_chance(req);
-	spec->count =
-		arg_number(req, "count", 1, U32_MAX, !!arg_text(req, "nth"));
-	spec->time = arg_time(req, "time", 0);
-	spec->seed = arg_number(req, "seed", 1, INT64_MAX, 0);
+	if (req->variant == FAULT_CORRUPT && arg_text(req, "icrc"))
+		return FAULT_CORRUPT_ICRC;
+	if (req->variant == FAULT_DELAY && arg_text(req, "reorder"))
+		return FAULT_REORDER;
+	return req->variant;
 }
 
-static int add_fault(struct control_request *req, struct fault_spec spec)
+static int request_fault_add(struct control_request *req)
 {
+	struct fault_spec spec = { .kind = arg_kind(req) };
 	struct link_port *port = arg_port(req, "port");
 	struct fabric *fabric = req->fabric;
 	const struct fault *fault;
 
-	read_spec(req, &spec);
+	spec.direction = spec.kind == FAULT_STALL ? FAULT_IN : FAULT_BOTH;
+	arg_packets(req, &spec);
+	spec.rate = arg_chance(req);
+	spec.count =
+		arg_number(req, "count", 1, U32_MAX, !!arg_text(req, "nth"));
+	spec.time = arg_time(req, "time", 0);
+	spec.seed = arg_number(req, "seed", 1, INT64_MAX, 0);
 	if (args_stop(req))
 		return args_status(req);
 	fault = fault_add(fabric, port, &spec);
@@ -113,11 +119,10 @@ static int add_fault(struct control_request *req, struct fault_spec spec)
 
 static const struct control_option packet_options[] = { PACKET_OPTIONS, {} };
 
-static int request_fault_drop(struct control_request *req)
-{
-	return add_fault(req, (struct fault_spec){ .kind = FAULT_DROP });
-}
-CONTROL_HANDLER("fault drop", request_fault_drop, .operands = { "port" },
+CONTROL_HANDLER("fault drop", request_fault_add, .variant = FAULT_DROP,
+		.operands = { "port" }, .options = packet_options);
+CONTROL_HANDLER("fault duplicate", request_fault_add,
+		.variant = FAULT_DUPLICATE, .operands = { "port" },
 		.options = packet_options);
 
 static const struct control_option corrupt_options[] = {
@@ -126,23 +131,8 @@ static const struct control_option corrupt_options[] = {
 	{}
 };
 
-static int request_fault_corrupt(struct control_request *req)
-{
-	return add_fault(req, (struct fault_spec){
-				      .kind = arg_text(req, "icrc") ?
-						      FAULT_CORRUPT_ICRC :
-						      FAULT_CORRUPT,
-			      });
-}
-CONTROL_HANDLER("fault corrupt", request_fault_corrupt, .operands = { "port" },
-		.options = corrupt_options);
-
-static int request_fault_duplicate(struct control_request *req)
-{
-	return add_fault(req, (struct fault_spec){ .kind = FAULT_DUPLICATE });
-}
-CONTROL_HANDLER("fault duplicate", request_fault_duplicate,
-		.operands = { "port" }, .options = packet_options);
+CONTROL_HANDLER("fault corrupt", request_fault_add, .variant = FAULT_CORRUPT,
+		.operands = { "port" }, .options = corrupt_options);
 
 static const struct control_option delay_options[] = {
 	{ "reorder", NULL, "let later packets overtake" },
@@ -150,15 +140,7 @@ static const struct control_option delay_options[] = {
 	{}
 };
 
-static int request_fault_delay(struct control_request *req)
-{
-	return add_fault(req, (struct fault_spec){
-				      .kind = arg_text(req, "reorder") ?
-						      FAULT_REORDER :
-						      FAULT_DELAY,
-			      });
-}
-CONTROL_HANDLER("fault delay", request_fault_delay,
+CONTROL_HANDLER("fault delay", request_fault_add, .variant = FAULT_DELAY,
 		.operands = { "port", "time" }, .options = delay_options);
 
 static const struct control_option stall_options[] = {
@@ -167,13 +149,8 @@ static const struct control_option stall_options[] = {
 	{}
 };
 
-static int request_fault_stall(struct control_request *req)
-{
-	return add_fault(req, (struct fault_spec){ .kind = FAULT_STALL,
-						   .direction = FAULT_IN });
-}
-CONTROL_HANDLER("fault stall", request_fault_stall, .operands = { "port" },
-		.options = stall_options);
+CONTROL_HANDLER("fault stall", request_fault_add, .variant = FAULT_STALL,
+		.operands = { "port" }, .options = stall_options);
 
 static const struct control_option silence_options[] = {
 	{ "agents", "LIST",

@@ -69,7 +69,7 @@ static int request_host_reboot(struct control_request *req)
 }
 CONTROL_HANDLER("host reboot", request_host_reboot, .operands = { "host" });
 
-static int set_stopped(struct control_request *req, bool stopped)
+static int request_host_pause(struct control_request *req)
 {
 	struct host *host = arg_host(req);
 
@@ -77,21 +77,13 @@ static int set_stopped(struct control_request *req, bool stopped)
 		return args_status(req);
 	if (host->state == HOST_OFF)
 		return refuse_off(req, host);
-	host_set_stopped(host, stopped);
+	host_set_stopped(host, req->variant == SIGSTOP);
 	return 0;
 }
-
-static int request_host_stop(struct control_request *req)
-{
-	return set_stopped(req, true);
-}
-CONTROL_HANDLER("host stop", request_host_stop, .operands = { "host" });
-
-static int request_host_continue(struct control_request *req)
-{
-	return set_stopped(req, false);
-}
-CONTROL_HANDLER("host continue", request_host_continue, .operands = { "host" });
+CONTROL_HANDLER("host stop", request_host_pause, .variant = SIGSTOP,
+		.operands = { "host" });
+CONTROL_HANDLER("host continue", request_host_pause, .variant = SIGCONT,
+		.operands = { "host" });
 
 static int request_host_break_card(struct control_request *req)
 {
@@ -116,33 +108,18 @@ static struct cluster *get_managed(struct control_request *req)
 	return cluster;
 }
 
-static int signal_managers(struct control_request *req, int signal)
+static int request_sm_signal(struct control_request *req)
 {
 	struct cluster *cluster = get_managed(req);
 
 	if (args_stop(req))
 		return args_status(req);
-	cluster_signal_managers(cluster, signal);
+	cluster_signal_managers(cluster, req->variant);
 	return 0;
 }
-
-static int request_sm_kill(struct control_request *req)
-{
-	return signal_managers(req, SIGKILL);
-}
-CONTROL_HANDLER("sm kill", request_sm_kill);
-
-static int request_sm_stop(struct control_request *req)
-{
-	return signal_managers(req, SIGSTOP);
-}
-CONTROL_HANDLER("sm stop", request_sm_stop);
-
-static int request_sm_continue(struct control_request *req)
-{
-	return signal_managers(req, SIGCONT);
-}
-CONTROL_HANDLER("sm continue", request_sm_continue);
+CONTROL_HANDLER("sm kill", request_sm_signal, .variant = SIGKILL);
+CONTROL_HANDLER("sm stop", request_sm_signal, .variant = SIGSTOP);
+CONTROL_HANDLER("sm continue", request_sm_signal, .variant = SIGCONT);
 
 static int request_sm_reboot(struct control_request *req)
 {

@@ -97,28 +97,20 @@ static int request_link_show(struct control_request *req)
 }
 CONTROL_HANDLER("link show", request_link_show, .operands = { "port" });
 
-static int set_pulled(struct control_request *req, bool pulled)
+static int request_link_pull(struct control_request *req)
 {
 	struct link_port *port = cabled_port(req);
 
 	if (!port)
 		return args_status(req);
 	fault_end_flaps(req->fabric, port);
-	link_set_pulled(port, pulled);
+	link_set_pulled(port, req->variant);
 	return describe(req, port);
 }
-
-static int request_link_down(struct control_request *req)
-{
-	return set_pulled(req, true);
-}
-CONTROL_HANDLER("link down", request_link_down, .operands = { "port" });
-
-static int request_link_up(struct control_request *req)
-{
-	return set_pulled(req, false);
-}
-CONTROL_HANDLER("link up", request_link_up, .operands = { "port" });
+CONTROL_HANDLER("link down", request_link_pull, .variant = true,
+		.operands = { "port" });
+CONTROL_HANDLER("link up", request_link_pull, .variant = false,
+		.operands = { "port" });
 
 static const struct control_option flap_options[] = {
 	{ "count", "N", "how many times (default 1; 0 is for ever)" },

@@ -84,6 +84,7 @@ static bool send_request(struct player *player, u32 index, const char *check)
 	const struct player_step *step = &player->steps[index];
 	struct control_request req = make_request(player, step->args, check);
 
+	req.variant = step->request->variant;
 	return end_request(player, index, &req, step->request->fn(&req));
 }
 
