@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/array.h"
 #include "fabric/fault.h"
 #include "fabric/routes.h"
 #include "fabric/split/split.h"
@@ -46,18 +47,6 @@ static u8 optional_agents(const struct topo_node *spec)
 	       (spec->agents & TOPO_AGENT_APPLICATION ? BIT(IBA_AGENT_APP) : 0);
 }
 
-static int make_room(struct fabric *fabric, u32 nr_nodes)
-{
-	struct node **nodes;
-
-	nodes = reallocarray(fabric->nodes, nr_nodes + 1,
-			     sizeof(struct node *));
-	if (!nodes)
-		return -ENOMEM;
-	fabric->nodes = nodes;
-	return 0;
-}
-
 static struct node *append_node(struct fabric *fabric,
 				const struct topo_node *spec,
 				struct topo_rate rate)
@@ -78,8 +67,13 @@ static struct node *append_node(struct fabric *fabric,
 		.agents = optional_agents(spec),
 		.enhanced_port0 = spec->enhanced_port0,
 	};
+	struct node **nodes = array_grow(fabric->nodes, fabric->nr_nodes,
+					 sizeof(struct node *));
 	struct node *node;
 
+	if (!nodes)
+		return NULL;
+	fabric->nodes = nodes;
 	for (unsigned int port = 0; port <= spec->num_ports; port++)
 		guids[port] = spec->ports[port].guid;
 	node = node_create(&fabric->env, &config);
@@ -155,7 +149,7 @@ static int populate(struct fabric *fabric, const struct topology *topo,
 {
 	fabric->attached =
 		calloc(topo->num_attached + 1, sizeof(struct node *));
-	if (!fabric->attached || make_room(fabric, topo->num_nodes))
+	if (!fabric->attached)
 		return -ENOMEM;
 
 	for (u32 i = 0; i < topo->num_nodes; i++) {
@@ -252,7 +246,7 @@ struct node *fabric_add_node(struct fabric *fabric,
 			     const struct topo_node *spec)
 {
 	char name[FABRIC_NAME_SIZE];
-	struct node *node = NULL;
+	struct node *node;
 
 	if (fabric->nr_nodes >= TOPO_MAX_NODES) {
 		fabric_fail(fabric, -E2BIG, "a fabric has at most %d nodes",
@@ -269,8 +263,7 @@ struct node *fabric_add_node(struct fabric *fabric,
 		return NULL;
 	}
 
-	if (!make_room(fabric, fabric->nr_nodes + 1))
-		node = append_node(fabric, spec, DEFAULT_RATE);
+	node = append_node(fabric, spec, DEFAULT_RATE);
 	if (!node)
 		fabric_fail(fabric, -ENOMEM, "out of memory");
 	return node;
