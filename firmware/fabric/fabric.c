@@ -15,6 +15,7 @@
 #include "fabric/timing.h"
 #include "fabric/trigger.h"
 #include "fabric/why.h"
+#include "topology/rate.h"
 
 /* What a node's ports do if it has no cable to go by. */
 #define DEFAULT_RATE ((struct topo_rate){ IBA_WIDTH_4X, IBA_SPEED_EDR })
@@ -380,12 +381,7 @@ int fabric_add_cable(struct fabric *fabric, struct link_port *a,
 	if (a == b)
 		return fabric_fail(fabric, -EINVAL, "a cable needs two ports");
 
-	if (!rate.width)
-		rate.width = link_best_width(a->status.widths_supported &
-					     b->status.widths_supported);
-	if (!rate.speed)
-		rate.speed = link_best_speed(a->status.speeds_supported &
-					     b->status.speeds_supported);
+	rate = topo_rate_or(rate, fabric_full_rate(a, b));
 	err = lay_cable(fabric, a, b, rate, 0);
 	if (err == -ENOMEM)
 		return fabric_fail(fabric, err, "out of memory");

@@ -62,11 +62,11 @@ static inline struct fabric *link_fabric(const struct link_port *link)
 	return container_of(link->env, struct fabric, env);
 }
 
-/* The best rate that both ports of a cable support. */
-static inline struct topo_rate fabric_full_rate(const struct link_port *port)
+/* The best rate that both ports support. */
+static inline struct topo_rate fabric_full_rate(const struct link_port *port,
+						const struct link_port *peer)
 {
-	const struct iba_port_status *a = &port->status,
-				     *b = &port->peer->status;
+	const struct iba_port_status *a = &port->status, *b = &peer->status;
 
 	return (struct topo_rate){
 		link_best_width(a->widths_supported & b->widths_supported),

@@ -143,7 +143,7 @@ CONTROL_HANDLER("link flap", request_link_flap, .operands = { "port" },
 static int check_limit(struct control_request *req,
 		       const struct link_port *port, struct topo_rate limit)
 {
-	const struct topo_rate full = fabric_full_rate(port);
+	const struct topo_rate full = fabric_full_rate(port, port->peer);
 	char name[TOPO_RATE_SIZE];
 
 	limit = topo_rate_or(limit, full);

@@ -115,7 +115,7 @@ static void list_ports(const struct node *node, const struct survey_node *nodes,
 			port->rate = (struct topo_rate){ link->status.width,
 							 link->status.speed };
 		if (peer)
-			port->full_rate = fabric_full_rate(link);
+			port->full_rate = fabric_full_rate(link, peer);
 		port->pulled = link->pulled;
 		port->waits_for = SURVEY_NONE;
 		port->lid = node_end_port(node, i)->lid;
