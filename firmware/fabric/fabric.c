@@ -37,17 +37,6 @@ static u8 node_type(const struct topo_node *spec)
 	return spec->kind == TOPO_ROUTER ? IBA_NODE_ROUTER : IBA_NODE_CA;
 }
 
-static u8 optional_agents(const struct topo_node *spec)
-{
-	bool devmgt = spec->agents & TOPO_AGENT_DEVMGT ||
-		      spec->kind == TOPO_TCA;
-
-	return (devmgt ? BIT(IBA_AGENT_DM) : 0) |
-	       (spec->agents & TOPO_AGENT_SNMP ? BIT(IBA_AGENT_SNMP) : 0) |
-	       (spec->agents & TOPO_AGENT_VENDOR ? BIT(IBA_AGENT_VENDOR) : 0) |
-	       (spec->agents & TOPO_AGENT_APPLICATION ? BIT(IBA_AGENT_APP) : 0);
-}
-
 static struct node *append_node(struct fabric *fabric,
 				const struct topo_node *spec,
 				struct topo_rate rate)
@@ -65,7 +54,7 @@ static struct node *append_node(struct fabric *fabric,
 		.width = rate.width,
 		.type = node_type(spec),
 		.nr_ports = spec->num_ports,
-		.agents = optional_agents(spec),
+		.agents = spec->agents,
 		.enhanced_port0 = spec->enhanced_port0,
 	};
 	struct node **nodes = array_grow(fabric->nodes, fabric->nr_nodes,

@@ -27,10 +27,10 @@ static void print_extensions(const struct topo_node *node, FILE *out)
 {
 	const char *before = "#weft: agents=";
 
-	for (unsigned int agent = 1; agent <= node->agents; agent <<= 1) {
-		if (!(node->agents & agent))
+	for (unsigned int i = 0; i < IBA_NR_AGENTS; i++) {
+		if (!(node->agents & BIT(i)))
 			continue;
-		fprintf(out, "%s%s", before, topo_agent_name(agent));
+		fprintf(out, "%s%s", before, topo_agent_names[i]);
 		before = ",";
 	}
 	if (node->agents)

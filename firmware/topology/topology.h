@@ -9,7 +9,7 @@
 #ifndef TOPOLOGY_TOPOLOGY_H
 #define TOPOLOGY_TOPOLOGY_H
 
-#include <iba/types.h>
+#include <iba/mad.h>
 
 #define TOPO_MAX_NODES 500000
 #define TOPO_MAX_TOTAL_PORTS 8000000
@@ -40,10 +40,10 @@ enum topo_kind {
 
 /* The agents that a node has besides its SMA, PMA and BMA. */
 enum topo_agent {
-	TOPO_AGENT_DEVMGT = BIT(0),
-	TOPO_AGENT_SNMP = BIT(1),
-	TOPO_AGENT_VENDOR = BIT(2),
-	TOPO_AGENT_APPLICATION = BIT(3),
+	TOPO_AGENT_DEVMGT = BIT(IBA_AGENT_DM),
+	TOPO_AGENT_SNMP = BIT(IBA_AGENT_SNMP),
+	TOPO_AGENT_VENDOR = BIT(IBA_AGENT_VENDOR),
+	TOPO_AGENT_APPLICATION = BIT(IBA_AGENT_APP),
 };
 
 struct topo_rate {
@@ -182,8 +182,8 @@ int topo_count_subnets(const struct topology *topo);
 #define TOPO_GUID_ID_SIZE 19
 char *topo_guid_id(const struct topo_node *node, char id[TOPO_GUID_ID_SIZE]);
 
-/* The name that files use for one agent. */
-const char *topo_agent_name(enum topo_agent agent);
+/* The names that files use for the optional agents. The others have NULL. */
+extern const char *const topo_agent_names[IBA_NR_AGENTS];
 
 void topo_free(struct topology *topo);
 

@@ -13,8 +13,6 @@
 #define ADDED_GUID_BASE 0x06ad000000000000ULL
 #define ADDED_GUID_RANDOM GENMASK_ULL(47, 8)
 
-#define OPTIONAL_AGENTS 4
-
 static const char *const kinds[] = {
 	[TOPO_CA] = "ca",
 	[TOPO_SWITCH] = "switch",
@@ -29,15 +27,6 @@ static const u8 usual_ports[] = {
 	[TOPO_TCA] = 1,
 };
 
-static u8 arg_agents(struct control_request *req)
-{
-	const char *names[OPTIONAL_AGENTS];
-
-	for (unsigned int i = 0; i < OPTIONAL_AGENTS; i++)
-		names[i] = topo_agent_name(BIT(i));
-	return arg_words(req, "agents", names, OPTIONAL_AGENTS, 0);
-}
-
 static void read_spec(struct control_request *req, struct topo_node *spec)
 {
 	arg_needed(req, "kind");
@@ -51,7 +40,10 @@ static void read_spec(struct control_request *req, struct topo_node *spec)
 					     TOPO_MAX_PORTS,
 				     usual_ports[spec->kind]);
 	spec->guid = arg_number(req, "guid", 1, U64_MAX - TOPO_MAX_PORTS, 0);
-	spec->agents = arg_agents(req);
+	spec->agents =
+		arg_words(req, "agents", topo_agent_names, IBA_NR_AGENTS, 0);
+	if (spec->kind == TOPO_TCA)
+		spec->agents |= TOPO_AGENT_DEVMGT;
 
 	if (!*spec->id || strlen(spec->id) > TOPO_MAX_DESCRIPTION)
 		control_fail(req, "a name has from 1 to %d bytes",

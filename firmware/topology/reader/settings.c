@@ -5,13 +5,12 @@
 
 #define MAX_VENDOR_ID 0xffffff
 
-static const char *const agent_names[] = { "devmgt", "snmp", "vendor",
-					   "application" };
-
-const char *topo_agent_name(enum topo_agent agent)
-{
-	return agent_names[__builtin_ctz(agent)];
-}
+const char *const topo_agent_names[IBA_NR_AGENTS] = {
+	[IBA_AGENT_DM] = "devmgt",
+	[IBA_AGENT_SNMP] = "snmp",
+	[IBA_AGENT_VENDOR] = "vendor",
+	[IBA_AGENT_APP] = "application",
+};
 
 struct topo_rate reader_default_rate(const struct reader *reader)
 {
@@ -172,12 +171,13 @@ static int read_agents(struct reader *reader, struct span *line, u8 *agents)
 		return 0;
 	do {
 		struct span word = scan_word(line);
-		size_t i = 0;
+		const char *const *names = topo_agent_names;
+		unsigned int i = 0;
 
-		while (i < ARRAY_SIZE(agent_names) &&
-		       !span_is(word, agent_names[i]))
+		while (i < IBA_NR_AGENTS &&
+		       !(names[i] && span_is(word, names[i])))
 			i++;
-		if (i == ARRAY_SIZE(agent_names))
+		if (i == IBA_NR_AGENTS)
 			return reader_fail(
 				reader,
 				"unknown agent \"%.*s\"; there are devmgt, snmp, vendor and application",
