@@ -8,12 +8,11 @@
 
 #include "ibsim/server.h"
 
-/* Sits between a node's end ports and the layer above them. */
+/* Sits between a node's end ports and the layer above them, until the node goes. */
 struct loss {
 	struct net_ops ops;
 	const struct net_ops *upper;
 	struct node_client member;
-	struct list link; /* in server->losses */
 	struct node *node;
 	struct rng rng;
 	struct {
@@ -59,7 +58,6 @@ static void end_loss(struct node_client *member)
 	struct loss *loss = container_of(member, struct loss, member);
 
 	set_ops(loss->node, loss->upper);
-	list_del(&loss->link);
 	free(loss);
 }
 
@@ -85,20 +83,9 @@ int sim_set_loss(struct sim_server *server, struct node *node, u8 port,
 		loss->rng.state = rng_next(&server->fabric->rng);
 		loss->member.ops = &member_ops;
 		node_add_client(node, &loss->member);
-		list_add_tail(&loss->link, &server->losses);
 		set_ops(node, &loss->ops);
 	}
 	loss->ports[port].percent = percent;
 	loss->ports[port].attribute = attribute;
 	return 0;
-}
-
-void sim_end_losses(struct sim_server *server)
-{
-	struct loss *loss, *next;
-
-	list_for_each_entry_safe(loss, next, &server->losses, link) {
-		node_remove_client(&loss->member);
-		end_loss(&loss->member);
-	}
 }

@@ -412,7 +412,6 @@ int sim_listen(struct sim_server *server)
 	}
 	server->name = getenv(SIM_NAME_ENV) ?: SIM_DEFAULT_NAME;
 	server->control = (struct loop_watch){ -1, control_ready };
-	list_init(&server->losses);
 
 	err = open_socket(server, "ctl", NO_NUMBER, &server->control);
 	if (err)
@@ -426,6 +425,5 @@ void sim_close(struct sim_server *server)
 	for (unsigned int id = 0; id < SIM_MAX_CLIENTS; id++)
 		if (server->clients[id])
 			sim_disconnect(server->clients[id]);
-	sim_end_losses(server);
 	close_watch(server, &server->control);
 }

@@ -61,7 +61,6 @@ struct sim_server {
 
 	const char *name;
 	struct loop_watch control;
-	struct list losses;
 	struct rate_limit refusals;
 	struct sim_client *clients[SIM_MAX_CLIENTS]; /* by ID */
 };
@@ -77,7 +76,6 @@ void sim_disconnect(struct sim_client *client);
  */
 int sim_set_loss(struct sim_server *server, struct node *node, u8 port,
 		 u8 percent, u16 attribute);
-void sim_end_losses(struct sim_server *server);
 
 /* Between server.c and relay.c. */
 void sim_relay_init(struct sim_client *client);
