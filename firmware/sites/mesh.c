@@ -3,6 +3,7 @@
 #include "sites/mesh.h"
 
 #include <netdb.h>
+#include <openssl/ssl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -339,7 +340,7 @@ void mesh_stop(struct mesh *mesh)
 	}
 	if (mesh->env.owners >= 0)
 		close(mesh->env.owners);
-	stream_tls_destroy(mesh->env.tls);
+	SSL_CTX_free(mesh->env.tls);
 	explicit_bzero(mesh->key, sizeof(mesh->key));
 	free(mesh);
 }

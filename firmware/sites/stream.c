@@ -69,11 +69,6 @@ SSL_CTX *stream_tls_create(const u8 key[KEY_SIZE])
 	return tls;
 }
 
-void stream_tls_destroy(SSL_CTX *tls)
-{
-	SSL_CTX_free(tls);
-}
-
 int stream_start(struct stream *stream, int fd, SSL_CTX *tls, bool caller)
 {
 	const int on = 1;

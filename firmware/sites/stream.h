@@ -15,9 +15,8 @@ struct stream {
 	const char *error; /* why the last call failed */
 };
 
-/* Returns NULL for lack of memory. @key must outlast the result. */
+/* For SSL_CTX_free(), or NULL for lack of memory. @key must outlast it. */
 SSL_CTX *stream_tls_create(const u8 key[KEY_SIZE]);
-void stream_tls_destroy(SSL_CTX *tls);
 
 /* @tls may be NULL. */
 int stream_start(struct stream *stream, int fd, SSL_CTX *tls, bool caller);

@@ -114,7 +114,6 @@ int split_create(struct fabric *fabric, const struct topology *topo)
 	for (u32 i = 0; i < split->nr_sites; i++) {
 		split->sites[i].spec = topo->sites[i];
 		split->sites[i].split = split;
-		trunk_init(&split->sites[i].trunk);
 	}
 	for (u32 i = 0; i < topo->num_nodes; i++) {
 		adopt_node(split, fabric->nodes[i], topo->nodes[i].site);
@@ -135,7 +134,7 @@ void split_destroy(struct split *split)
 	if (!split)
 		return;
 	for (u32 i = 0; i < split->nr_sites; i++)
-		trunk_cleanup(&split->sites[i].trunk);
+		free(split->sites[i].trunk.cables);
 	free(split->ports);
 	free(split->sites);
 	free(split);

@@ -165,17 +165,6 @@ static const struct link_remote_ops cable_ops = {
 	.changed = cable_changed,
 };
 
-void trunk_init(struct trunk *trunk)
-{
-	*trunk = (struct trunk){};
-	list_init(&trunk->news);
-}
-
-void trunk_cleanup(struct trunk *trunk)
-{
-	free(trunk->cables);
-}
-
 int trunk_add_cable(struct trunk *trunk, u32 near, u32 far)
 {
 	struct trunk_cable *cable;

@@ -24,8 +24,9 @@ struct trunk_cable {
 	u32 far;
 };
 
+/* Starts out zeroed. */
 struct trunk {
-	struct trunk_cable *cables;
+	struct trunk_cable *cables; /* to be freed */
 	u32 nr_cables;
 
 	/* The rest is in use only while the trunk is open. */
@@ -48,9 +49,6 @@ struct trunk {
 
 	const char *error;
 };
-
-void trunk_init(struct trunk *trunk);
-void trunk_cleanup(struct trunk *trunk);
 
 /* All are added first, in the order of their lower serial numbers. */
 int trunk_add_cable(struct trunk *trunk, u32 near, u32 far);
