@@ -8,6 +8,7 @@
 #include "sites/connection.h"
 
 #include <netdb.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -18,16 +19,20 @@
 #define BULK_BYTES (16UL << 10)
 #define BATCH_BYTES (TRUNK_ENOUGH / 2)
 
-static int fail(struct connection *conn, const char *why)
+static __printf(2, 3) int fail(struct connection *conn, const char *format, ...)
 {
-	snprintf(conn->why, sizeof(conn->why), "%s", why);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(conn->why, sizeof(conn->why), format, args);
+	va_end(args);
 	return -EIO;
 }
 
 /* For what a function of the stream has returned. */
 static int stream_failed(struct connection *conn, ssize_t err)
 {
-	return err == -EAGAIN ? -EAGAIN : fail(conn, conn->stream.error);
+	return err == -EAGAIN ? -EAGAIN : fail(conn, "%s", conn->stream.error);
 }
 
 static void drop_descriptor(struct connection *conn)
@@ -70,12 +75,9 @@ static int dial(struct connection *conn, const struct lookup *found)
 	const int on = 1;
 	int fd, err;
 
-	if (found->error) {
-		snprintf(conn->why, sizeof(conn->why),
-			 "its name cannot be looked up: %s",
-			 gai_strerror(found->error));
-		return -EIO;
-	}
+	if (found->error)
+		return fail(conn, "its name cannot be looked up: %s",
+			    gai_strerror(found->error));
 	conn->address = found->address;
 	if (!conn->env->tls && !inet_is_loopback(&conn->address))
 		return fail(conn, "it is not on loopback, which needs --key");
@@ -84,12 +86,12 @@ static int dial(struct connection *conn, const struct lookup *found)
 		    SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 	err = watch_descriptor(conn, fd < 0 ? -errno : fd, EPOLLOUT);
 	if (err)
-		return fail(conn, strerror(-err));
+		return fail(conn, "%s", strerror(-err));
 	/* Our own port may be the one that a site here is about to want. */
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
 	if (connect(fd, &conn->address.any, sizeof(conn->address)) &&
 	    errno != EINPROGRESS)
-		return fail(conn, strerror(errno));
+		return fail(conn, "%s", strerror(errno));
 	conn->stage = CONNECTION_CONNECT;
 	return -EAGAIN;
 }
@@ -116,7 +118,7 @@ static int finish_connect(struct connection *conn)
 		err = -stream_start(&conn->stream, conn->watch.fd,
 				    conn->env->tls, conn->caller);
 	if (err)
-		return fail(conn, strerror(err));
+		return fail(conn, "%s", strerror(err));
 	conn->stage = CONNECTION_HANDSHAKE;
 	return 0;
 }
@@ -165,19 +167,17 @@ static int check_user(struct connection *conn)
 
 	if (err == -ENOENT)
 		return fail(conn, "it closed the connection");
-	if (!err && (!user || user == conn->env->user))
-		return 0;
 	if (err)
-		snprintf(
-			conn->why, sizeof(conn->why),
+		return fail(
+			conn,
 			"its user cannot be checked (%s), so both need a --key",
 			strerror(-err));
-	else
-		snprintf(
-			conn->why, sizeof(conn->why),
+	if (user && user != conn->env->user)
+		return fail(
+			conn,
 			"it belongs to another user (%u), so both need a --key",
 			user);
-	return -EIO;
+	return 0;
 }
 
 static int hear_hello(struct connection *conn)
@@ -200,7 +200,7 @@ static int hear_hello(struct connection *conn)
 		return -EIO;
 
 	if (trunk_open(&conn->site->trunk, wake, conn))
-		return fail(conn, strerror(ENOMEM));
+		return fail(conn, "%s", strerror(ENOMEM));
 	conn->stage = CONNECTION_OPEN;
 	conn->silent_ticks = 0;
 	conn->unread = true;
@@ -225,11 +225,9 @@ static int receive(struct connection *conn)
 		return len == -EAGAIN ? 0 : stream_failed(conn, len);
 	conn->silent_ticks = 0;
 	conn->poll_until = loop->sched.now + loop->spin_ns;
-	if (!trunk_received(trunk, len))
-		return 0;
-	snprintf(conn->why, sizeof(conn->why), "it broke the protocol: %s",
-		 trunk->error);
-	return -EIO;
+	if (trunk_received(trunk, len))
+		return fail(conn, "it broke the protocol: %s", trunk->error);
+	return 0;
 }
 
 /* Whether another turn of the fabric is likely to add to these bytes. */
@@ -308,7 +306,7 @@ static int update_events(struct connection *conn)
 		return 0;
 	conn->events = events;
 	err = loop_modify(conn->env->loop, &conn->watch, events);
-	return err ? fail(conn, strerror(-err)) : 0;
+	return err ? fail(conn, "%s", strerror(-err)) : 0;
 }
 
 /* Without @events, it is the task's turn. */
