@@ -51,6 +51,13 @@ struct preamble {
 	struct place extension; /* of a "#weft:" line for this node */
 };
 
+/* What ibsim's three masks have chosen, or 0. @extended overrides @speed. */
+struct ibsim_rate {
+	u8 width;
+	u16 speed;
+	u16 extended;
+};
+
 #define READER_MAX_PATTERNS 256
 
 /* One entry of a "nodes=" list. */
@@ -86,8 +93,7 @@ struct reader {
 	u64 guid_base[TOPO_KINDS];
 	u64 given_guid[TOPO_KINDS]; /* for the next node of a kind, or 0 */
 	u64 next_guid[TOPO_KINDS];
-	struct topo_rate default_rate;
-	u16 default_extended_speed;
+	struct ibsim_rate default_rate;
 	u8 default_agents;
 	bool has_records;
 	bool has_version;
@@ -144,12 +150,9 @@ int reader_place_nodes(struct reader *reader);
 int reader_initiators(struct reader *reader, struct span *line);
 int reader_find_initiators(struct reader *reader);
 
-/* The rate that the file's settings give to a port line without one. */
-struct topo_rate reader_default_rate(const struct reader *reader);
-
 /* Reads one of ibsim's masks, named by its letter: w, s or e. */
-int reader_rate_mask(struct reader *reader, char letter, u64 mask,
-		     struct topo_rate *rate);
+int reader_rate_mask(struct reader *reader, int letter, u64 mask,
+		     struct ibsim_rate *rate);
 
 u32 reader_find_id(const struct reader *reader, struct span id);
 int reader_finish_port_list(struct reader *reader);

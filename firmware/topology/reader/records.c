@@ -185,7 +185,7 @@ static bool scan_port(struct span *text, u64 *port, u64 *guid)
 
 /* Reads one of ibsim's options, such as "w=2". Returns 0 for another token. */
 static int read_option(struct reader *reader, struct span token,
-		       struct topo_rate *rate, struct topo_rate *extended)
+		       struct ibsim_rate *rate)
 {
 	struct span value = token, name = scan_word(&value);
 	int letter;
@@ -199,21 +199,20 @@ static int read_option(struct reader *reader, struct span token,
 	if (!scan_number(&value, 10, &mask) || !scan_done(&value))
 		return reader_fail(reader, "expected a number in \"%.*s\"",
 				   SPAN_ARG(token));
-	if (letter == 'e')
-		rate = extended;
-	return reader_rate_mask(reader, (char)letter, mask, rate) ?: 1;
+	return reader_rate_mask(reader, letter, mask, rate) ?: 1;
 }
 
 /* ibsim takes options from anywhere on the line, the comment too. */
 static int read_options(struct reader *reader, struct span text,
 			struct topo_rate *rate)
 {
-	struct topo_rate extended = {};
+	const struct ibsim_rate *usual = &reader->default_rate;
+	struct ibsim_rate own = { .width = usual->width,
+				  .speed = usual->extended ?: usual->speed };
 
-	*rate = reader_default_rate(reader);
 	while (!scan_done(&text) && !scan_char(&text, '#')) {
 		struct span token = scan_token(&text);
-		int ret = read_option(reader, token, rate, &extended);
+		int ret = read_option(reader, token, &own);
 
 		if (!ret)
 			return reader_fail(reader,
@@ -226,10 +225,10 @@ static int read_options(struct reader *reader, struct span text,
 		struct span name;
 
 		if (!scan_outer_quoted(&text, '"', &name) &&
-		    read_option(reader, scan_token(&text), rate, &extended) < 0)
+		    read_option(reader, scan_token(&text), &own) < 0)
 			return -EINVAL;
 	}
-	rate->speed = extended.speed ?: rate->speed;
+	*rate = (struct topo_rate){ own.width, own.extended ?: own.speed };
 	return 0;
 }
 
@@ -267,7 +266,7 @@ static int read_rate(struct reader *reader, struct span text,
 		token = scan_token(&text);
 		if (looks_like_rate(token) ||
 		    (expected && !span_is(token, "(scp)") &&
-		     !read_option(reader, token, NULL, NULL)))
+		     !read_option(reader, token, NULL)))
 			return reader_unknown_rate(reader, token);
 	}
 	return 0;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* The NAME=VALUE lines between records: ibnetdiscover's, ibsim's and Weft's. */
+#include <ctype.h>
+
 #include "topology/rate.h"
 #include "topology/reader/reader.h"
 
@@ -12,16 +14,8 @@ const char *const topo_agent_names[IBA_NR_AGENTS] = {
 	[IBA_AGENT_APP] = "application",
 };
 
-struct topo_rate reader_default_rate(const struct reader *reader)
-{
-	struct topo_rate rate = reader->default_rate;
-
-	rate.speed = reader->default_extended_speed ?: rate.speed;
-	return rate;
-}
-
-int reader_rate_mask(struct reader *reader, char letter, u64 mask,
-		     struct topo_rate *rate)
+int reader_rate_mask(struct reader *reader, int letter, u64 mask,
+		     struct ibsim_rate *rate)
 {
 	/* The bits of PortInfo's LinkWidthEnabled and the like, best first. */
 	static const struct {
@@ -48,12 +42,13 @@ int reader_rate_mask(struct reader *reader, char letter, u64 mask,
 	if (unknown || (!best && letter != 'e'))
 		return reader_fail(reader, "unknown %s mask %llu",
 				   letter == 'w' ? "width" : "speed", mask);
-	if (letter != 'w') {
+	if (letter == 'w')
+		rate->width = best;
+	else if (letter == 's')
 		rate->speed = best;
-		return 0;
-	}
-	rate->width = best;
-	if (mask == 4 && !reader->warned_of_width) {
+	else
+		rate->extended = best;
+	if (letter == 'w' && mask == 4 && !reader->warned_of_width) {
 		reader_note(reader,
 			    "width 4 is a mask and means 8x; 4x is width 2");
 		reader->warned_of_width = true;
@@ -115,7 +110,6 @@ static int read_assignment(struct reader *reader, struct span name,
 			   struct span line)
 {
 	struct preamble *pre = &reader->preamble;
-	struct topo_rate extended = {};
 	u64 value = 0;
 	int err;
 
@@ -128,16 +122,11 @@ static int read_assignment(struct reader *reader, struct span name,
 	} else if (span_is(name, "sysimgguid")) {
 		err = read_value(reader, name, &line, U64_MAX,
 				 &pre->system_guid);
-	} else if (span_is(name, "width") || span_is(name, "speed")) {
+	} else if (span_is(name, "width") || span_is(name, "speed") ||
+		   span_is(name, "extspeed")) {
 		err = read_value(reader, name, &line, U8_MAX, &value) ?:
-			      reader_rate_mask(reader,
-					       span_is(name, "width") ? 'w' :
-									's',
+			      reader_rate_mask(reader, tolower(*name.pos),
 					       value, &reader->default_rate);
-	} else if (span_is(name, "extspeed")) {
-		err = read_value(reader, name, &line, U8_MAX, &value) ?:
-			      reader_rate_mask(reader, 'e', value, &extended);
-		reader->default_extended_speed = extended.speed;
 	} else if (span_is(name, "module")) {
 		err = reader_fail(
 			reader,
