@@ -10,13 +10,9 @@ int reader_initiators(struct reader *reader, struct span *line)
 {
 	reader->preamble.has_initiators = true;
 	do {
+		struct span name = reader_scan_item(line);
 		struct initiator *all;
-		struct span name;
 
-		if (!scan_quoted(line, &name)) {
-			name = scan_token(line);
-			line->pos = name.end = span_find(name, ",");
-		}
 		if (!span_len(name) || *name.pos == '"')
 			return reader_fail(reader,
 					   "expected initiators=NODE,...");

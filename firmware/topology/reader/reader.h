@@ -146,6 +146,9 @@ int reader_figure_setting(struct reader *reader, struct span name,
 int reader_give_figures(struct reader *reader, struct topo_node *node);
 int reader_place_nodes(struct reader *reader);
 
+/* Takes one name of a list with commas. It may be in quotes. */
+struct span reader_scan_item(struct span *line);
+
 /* The list may name nodes that come later, so they are found at the end. */
 int reader_initiators(struct reader *reader, struct span *line);
 int reader_find_initiators(struct reader *reader);

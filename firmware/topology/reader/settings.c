@@ -153,6 +153,17 @@ int reader_setting_line(struct reader *reader, struct span line)
 	return scan_char(&line, '=') ? read_assignment(reader, name, line) : 0;
 }
 
+struct span reader_scan_item(struct span *line)
+{
+	struct span name;
+
+	if (!scan_quoted(line, &name)) {
+		name = scan_token(line);
+		line->pos = name.end = span_find(name, ",");
+	}
+	return name;
+}
+
 static int read_agents(struct reader *reader, struct span *line, u8 *agents)
 {
 	*agents = 0;

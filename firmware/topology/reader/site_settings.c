@@ -26,24 +26,10 @@ static int read_address(struct reader *reader, struct span *line)
 	return 0;
 }
 
-static struct span scan_pattern(struct span *line)
-{
-	struct span pattern;
-	const char *comma;
-
-	if (scan_quoted(line, &pattern))
-		return pattern;
-	pattern = scan_token(line);
-	comma = memchr(pattern.pos, ',', span_len(pattern));
-	pattern.end = comma ?: pattern.end;
-	line->pos = pattern.end;
-	return pattern;
-}
-
 static int read_nodes(struct reader *reader, struct span *line)
 {
 	do {
-		struct span text = scan_pattern(line);
+		struct span text = reader_scan_item(line);
 		struct site_pattern *patterns;
 
 		if (!span_len(text))
