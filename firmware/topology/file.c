@@ -8,14 +8,13 @@
 #include "topology/file.h"
 
 struct file {
-	struct file *next;
 	char *name;
 	struct text_file text;
 };
 
 /* The reader points into the files' text, so all stay until it is done. */
 struct loader {
-	struct file *files;
+	struct file files[TOPO_MAX_FILES];
 	size_t room;
 	unsigned int count;
 };
@@ -24,18 +23,17 @@ struct loader {
 static int load_file(struct loader *loader, char *name, const char *path,
 		     struct topo_text *text)
 {
-	struct file *file = name ? calloc(1, sizeof(*file)) : NULL;
+	struct file *file;
 	int err;
 
-	if (!file) {
-		free(name);
+	if (!name)
 		return -ENOMEM;
-	}
-	file->name = name;
-	file->next = loader->files;
-	loader->files = file;
-	if (++loader->count > TOPO_MAX_FILES)
+	if (loader->count == TOPO_MAX_FILES) {
+		free(name);
 		return -ETOOMANYREFS;
+	}
+	file = &loader->files[loader->count++];
+	file->name = name;
 
 	err = loader->count > 1 ?
 		      text_file_include(&file->text, path, loader->room) :
@@ -129,13 +127,9 @@ int topo_load(struct topology *topo, const char *source)
 			      anchor_disks(topo, name)		     ?:
 			      topo_check_subnets(topo);
 
-	while (loader.files) {
-		struct file *file = loader.files;
-
-		loader.files = file->next;
-		free(file->text.data);
-		free(file->name);
-		free(file);
+	for (unsigned int i = 0; i < loader.count; i++) {
+		free(loader.files[i].text.data);
+		free(loader.files[i].name);
 	}
 	return err;
 }
