@@ -62,10 +62,7 @@ u64 arg_number(struct control_request *req, const char *key, u64 least,
 
 bool parse_duration(const char *text, u64 *ns)
 {
-	static const struct {
-		const char *name;
-		u64 ns;
-	} units[] = {
+	static const struct scan_unit units[] = {
 		{ "ns", 1 },
 		{ "us", NSEC_PER_USEC },
 		{ "ms", NSEC_PER_MSEC },
@@ -80,7 +77,7 @@ bool parse_duration(const char *text, u64 *ns)
 		return false;
 	*ns = 0;
 	for (unsigned int i = 0; i < ARRAY_SIZE(units); i++) {
-		double exact = value * (double)units[i].ns;
+		double exact = value * (double)units[i].value;
 
 		if (strcmp(unit, units[i].name) != 0 || exact > 0x1p60)
 			continue;
