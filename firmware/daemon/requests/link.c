@@ -97,6 +97,7 @@ static int request_link_show(struct control_request *req)
 }
 CONTROL_HANDLER("link show", request_link_show, .operands = { "port" });
 
+/* The variant is whether the cable is to be out. */
 static int request_link_pull(struct control_request *req)
 {
 	struct link_port *port = cabled_port(req);
@@ -155,10 +156,11 @@ static int check_limit(struct control_request *req,
 			    topo_rate_name(full, name), arg_text(req, "rate"));
 }
 
-/* Without a rate, this lifts the limit. */
+/* The variant is whether it takes a rate. Without one, this lifts the limit. */
 static int request_link_limit(struct control_request *req)
 {
-	struct topo_rate rate = arg_rate(req);
+	struct topo_rate rate = req->variant ? arg_rate(req) :
+					       (struct topo_rate){};
 	struct link_port *port = cabled_port(req);
 
 	if (!port)
@@ -168,15 +170,10 @@ static int request_link_limit(struct control_request *req)
 	link_limit_cable(port, rate.width, rate.speed);
 	return describe(req, port);
 }
-CONTROL_HANDLER("link degrade", request_link_limit,
+CONTROL_HANDLER("link degrade", request_link_limit, .variant = true,
 		.operands = { "port", "rate" });
-
-static int request_link_restore(struct control_request *req)
-{
-	json_object_del(req->args, "rate");
-	return request_link_limit(req);
-}
-CONTROL_HANDLER("link restore", request_link_restore, .operands = { "port" });
+CONTROL_HANDLER("link restore", request_link_limit, .variant = false,
+		.operands = { "port" });
 
 static int request_link_add(struct control_request *req)
 {
