@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "base/scan.h"
+#include "os/to_json.h"
 
 bool args_stop(const struct control_request *req)
 {
@@ -189,6 +190,15 @@ struct link_port *arg_own_port(struct control_request *req, const char *key)
 	    names_count(req))
 		args_fabric_failed(req);
 	return port;
+}
+
+json_t *port_name_to_json(const struct link_port *port)
+{
+	char name[FABRIC_NAME_SIZE];
+
+	if (!port)
+		return NULL;
+	return text_to_json(fabric_port_name(link_fabric(port), port, name));
 }
 
 const char *const arg_directions[FAULT_IN + 1] = {

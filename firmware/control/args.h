@@ -42,6 +42,9 @@ struct node *arg_node(struct control_request *req, const char *key);
 struct link_port *arg_port(struct control_request *req, const char *key);
 struct link_port *arg_own_port(struct control_request *req, const char *key);
 
+/* The reverse: a port's name. NULL for no port. */
+json_t *port_name_to_json(const struct link_port *port);
+
 /* Reads "nth", "direction", "opcode", "qp" and "vl": which packets are meant. */
 void arg_packets(struct control_request *req, struct fault_spec *spec);
 extern const char *const arg_directions[FAULT_IN + 1];

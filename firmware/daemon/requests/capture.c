@@ -9,7 +9,6 @@
 #include "control/args.h"
 #include "daemon/daemon.h"
 #include "control/capture.h"
-#include "os/to_json.h"
 
 struct capture {
 	struct tap tap;
@@ -152,7 +151,6 @@ static int request_capture(struct control_request *req)
 	u16 snap = arg_number(req, "snap", sizeof(struct iba_lrh), U16_MAX,
 			      U16_MAX);
 	struct link_port *port = arg_port(req, "port");
-	char name[FABRIC_NAME_SIZE];
 	struct capture *capture;
 
 	if (args_stop(req))
@@ -171,7 +169,6 @@ static int request_capture(struct control_request *req)
 		return -EINVAL;
 	}
 	req->fd = -1;
-	fabric_port_name(req->fabric, port, name);
-	return control_pack(req, "{so}", "port", text_to_json(name));
+	return control_pack(req, "{so}", "port", port_name_to_json(port));
 }
 CONTROL_HANDLER("capture", request_capture);

@@ -32,16 +32,15 @@ static json_t *number_if(bool known, u64 number)
 	return known ? json_integer((json_int_t)number) : json_null();
 }
 
-static json_t *describe(const struct fabric *fabric, const struct fault *fault)
+static json_t *describe(const struct fault *fault)
 {
 	const struct fault_spec *spec = &fault->spec;
-	char name[FABRIC_NAME_SIZE];
 
 	return json_pack(
 		"{sI ss so ss sf so so so sI so so sI sI sI sb}", "id",
 		(json_int_t)fault->id, "kind", kinds[spec->kind], "port",
-		text_to_json(fabric_port_name(fabric, fault->port, name)),
-		"direction", arg_directions[spec->direction], "rate",
+		port_name_to_json(fault->port), "direction",
+		arg_directions[spec->direction], "rate",
 		spec->rate > 0 ? spec->rate : 1.0, "opcode",
 		number_if(spec->match & FAULT_MATCH_OPCODE, spec->opcode), "qp",
 		number_if(spec->match & FAULT_MATCH_QP, spec->qp), "vl",
@@ -100,7 +99,6 @@ static int request_fault_add(struct control_request *req)
 {
 	struct fault_spec spec = { .kind = arg_kind(req) };
 	struct link_port *port = arg_port(req, "port");
-	struct fabric *fabric = req->fabric;
 	const struct fault *fault;
 
 	spec.direction = spec.kind == FAULT_STALL ? FAULT_IN : FAULT_BOTH;
@@ -112,8 +110,8 @@ static int request_fault_add(struct control_request *req)
 	spec.seed = arg_number(req, "seed", 1, INT64_MAX, 0);
 	if (args_stop(req))
 		return args_status(req);
-	fault = fault_add(fabric, port, &spec);
-	return fault ? control_pack(req, "o", describe(fabric, fault)) :
+	fault = fault_add(req->fabric, port, &spec);
+	return fault ? control_pack(req, "o", describe(fault)) :
 		       args_fabric_failed(req);
 }
 
@@ -217,7 +215,7 @@ static int request_fault_list(struct control_request *req)
 	const struct fault *fault;
 
 	list_for_each_entry(fault, &fabric->faults, node)
-		json_array_append_new(faults, describe(fabric, fault));
+		json_array_append_new(faults, describe(fault));
 	for (u32 i = 0; i < fabric->nr_nodes; i++)
 		if (fabric->nodes[i]->agent.silenced)
 			json_array_append_new(

@@ -7,27 +7,21 @@
 #include "topology/rate.h"
 #include "control/args.h"
 #include "control/port_names.h"
-#include "os/to_json.h"
 
 #define FLAP_TIME NSEC_PER_SEC
 
-static json_t *to_json(const struct fabric *fabric,
-		       const struct link_port *port)
+static json_t *to_json(const struct link_port *port)
 {
 	const struct topo_rate rate = { port->status.width,
 					port->status.speed };
-	char name[FABRIC_NAME_SIZE], peer[FABRIC_NAME_SIZE];
 	char rate_name[TOPO_RATE_SIZE];
 	const char *cable = "none";
 
-	if (port->peer) {
-		fabric_port_name(fabric, port->peer, peer);
+	if (port->peer)
 		cable = port->pulled ? "pulled" : "plugged";
-	}
 	return json_pack(
-		"{so so? ss ss ss ss?}", "port",
-		text_to_json(fabric_port_name(fabric, port, name)), "peer",
-		port->peer ? text_to_json(peer) : NULL, "cable", cable, "state",
+		"{so so? ss ss ss ss?}", "port", port_name_to_json(port),
+		"peer", port_name_to_json(port->peer), "cable", cable, "state",
 		port_state_name(port->status.state), "physical_state",
 		phys_state_name(port->status.phys_state), "rate",
 		link_is_up(port) ? topo_rate_name(rate, rate_name) : NULL);
@@ -35,7 +29,7 @@ static json_t *to_json(const struct fabric *fabric,
 
 static int describe(struct control_request *req, const struct link_port *port)
 {
-	return control_pack(req, "o", to_json(req->fabric, port));
+	return control_pack(req, "o", to_json(port));
 }
 
 /* "4xEDR", or just "4x" or "EDR". What is not given is 0. */
@@ -78,8 +72,7 @@ static int describe_node(struct control_request *req, const struct node *node)
 	json_t *ports = json_array();
 
 	for (unsigned int i = 1; i <= node->agent.nr_ports; i++)
-		json_array_append_new(ports,
-				      to_json(req->fabric, node_link(node, i)));
+		json_array_append_new(ports, to_json(node_link(node, i)));
 	return control_pack(req, "{so}", "ports", ports);
 }
 

@@ -3,9 +3,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "fabric/fabric.h"
 #include "topology/rate.h"
-#include "control/control.h"
+#include "control/args.h"
 #include "control/port_names.h"
 #include "sites/mesh.h"
 #include "daemon/daemon.h"
@@ -14,27 +13,23 @@
 #include "os/to_json.h"
 #include "base/version.h"
 
-static json_t *describe_port(const struct fabric *fabric,
-			     const struct managed *managed,
+static json_t *describe_port(const struct managed *managed,
 			     struct link_port *link)
 {
 	const struct iba_port_status *status = &link->status;
 	struct net_port *end = node_end_port(link_node(link), link->number);
 	struct topo_rate rate = { status->width, status->speed };
-	char peer[FABRIC_NAME_SIZE], rate_name[TOPO_RATE_SIZE];
+	char rate_name[TOPO_RATE_SIZE];
 
-	return json_pack(
-		"{si so ss ss si si sb ss? so?}", "port", link->number, "guid",
-		guid_to_json(be64_to_cpu(end->guids[0])), "state",
-		port_state_name(status->state), "physical_state",
-		phys_state_name(status->phys_state), "lid", link->config.lid,
-		"sm_lid", link->config.sm_lid, "sm_answers",
-		managed_has_port(managed, link), "rate",
-		link_is_up(link) ? topo_rate_name(rate, rate_name) : NULL,
-		"peer",
-		link->peer ? text_to_json(fabric_port_name(fabric, link->peer,
-							   peer)) :
-			     NULL);
+	return json_pack("{si so ss ss si si sb ss? so?}", "port", link->number,
+			 "guid", guid_to_json(be64_to_cpu(end->guids[0])),
+			 "state", port_state_name(status->state),
+			 "physical_state", phys_state_name(status->phys_state),
+			 "lid", link->config.lid, "sm_lid", link->config.sm_lid,
+			 "sm_answers", managed_has_port(managed, link), "rate",
+			 link_is_up(link) ? topo_rate_name(rate, rate_name) :
+					    NULL,
+			 "peer", port_name_to_json(link->peer));
 }
 
 /* What the card's driver would read in the status register. */
@@ -47,8 +42,7 @@ static const char *card_state(const struct slot *slot)
 	return status & WEFT_STATUS_READY ? "running" : "disabled";
 }
 
-static json_t *describe_card(const struct fabric *fabric,
-			     const struct managed *managed,
+static json_t *describe_card(const struct managed *managed,
 			     const struct slot *slot, size_t index)
 {
 	char description[IBA_DESCRIPTION_SIZE + 1] = {};
@@ -59,8 +53,7 @@ static json_t *describe_card(const struct fabric *fabric,
 	memcpy(description, slot->node->agent.description,
 	       IBA_DESCRIPTION_SIZE);
 	node_for_each_link(link, slot->node)
-		json_array_append_new(ports,
-				      describe_port(fabric, managed, link));
+		json_array_append_new(ports, describe_port(managed, link));
 	card = json_pack("{so so so ss ss ss sI so}", "name",
 			 json_sprintf("weft_%zu", index), "description",
 			 text_to_json(description), "guid",
@@ -83,8 +76,7 @@ static json_t *describe_cards(struct daemon *daemon,
 		slot = slots_find(&daemon->slots, daemon->fabric->attached[i]);
 		if (slot)
 			json_array_append_new(cards,
-					      describe_card(daemon->fabric,
-							    managed, slot, i));
+					      describe_card(managed, slot, i));
 	}
 	return cards;
 }

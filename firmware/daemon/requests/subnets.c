@@ -15,14 +15,10 @@ static json_t *port_guid(const struct link_port *port)
 	return guid_to_json(be64_to_cpu(end->guids[0]));
 }
 
-static json_t *describe_port(const struct fabric *fabric,
-			     const struct link_port *port)
+static json_t *describe_port(const struct link_port *port)
 {
-	char name[FABRIC_NAME_SIZE];
-
-	return json_pack("{so so}", "port",
-			 text_to_json(fabric_port_name(fabric, port, name)),
-			 "guid", port_guid(port));
+	return json_pack("{so so}", "port", port_name_to_json(port), "guid",
+			 port_guid(port));
 }
 
 static json_t *describe_routes(const struct subnets *subnets, u32 from)
@@ -41,8 +37,7 @@ static json_t *describe_routes(const struct subnets *subnets, u32 from)
 	return routes;
 }
 
-static json_t *describe(const struct fabric *fabric,
-			const struct subnets *subnets, u32 number)
+static json_t *describe(const struct subnets *subnets, u32 number)
 {
 	json_t *cards = json_array(), *routers = json_array();
 	int cas = 0;
@@ -54,13 +49,11 @@ static json_t *describe(const struct fabric *fabric,
 		if (subnets->members[i].subnet != number)
 			continue;
 		if (node->agent.type == IBA_NODE_ROUTER)
-			json_array_append_new(routers,
-					      describe_port(fabric, port));
+			json_array_append_new(routers, describe_port(port));
 		else
 			cas++;
 		if (node->card)
-			json_array_append_new(cards,
-					      describe_port(fabric, port));
+			json_array_append_new(cards, describe_port(port));
 	}
 	return json_pack("{so si si so so so}", "prefix",
 			 guid_to_json(subnet_prefix(number)), "switches",
@@ -71,15 +64,14 @@ static json_t *describe(const struct fabric *fabric,
 
 static int request_subnets(struct control_request *req)
 {
-	struct fabric *fabric = req->fabric;
 	struct subnets subnets;
 	json_t *list;
 
-	if (subnets_find(fabric, &subnets))
+	if (subnets_find(req->fabric, &subnets))
 		return args_fabric_failed(req);
 	list = json_array();
 	for (u32 i = 0; i < subnets.count; i++)
-		json_array_append_new(list, describe(fabric, &subnets, i));
+		json_array_append_new(list, describe(&subnets, i));
 	free(subnets.members);
 	return control_pack(req, "{so}", "subnets", list);
 }
