@@ -11,7 +11,7 @@ int reader_initiators(struct reader *reader, struct span *line)
 	reader->preamble.has_initiators = true;
 	do {
 		struct span name = reader_scan_item(line);
-		struct initiator *all;
+		struct list_item *all;
 
 		if (!span_len(name) || *name.pos == '"')
 			return reader_fail(reader,
@@ -27,7 +27,7 @@ int reader_initiators(struct reader *reader, struct span *line)
 			return topo_no_memory(reader->topo);
 		reader->initiators = all;
 		all[reader->num_initiators++] =
-			(struct initiator){ reader->place, name,
+			(struct list_item){ reader->place, name,
 					    reader->topo->num_nodes };
 	} while (scan_char(line, ','));
 	return 0;
@@ -65,8 +65,8 @@ static int find_guid(struct reader *reader, struct span name, u64 *guid)
 int reader_find_initiators(struct reader *reader)
 {
 	for (u32 i = 0; i < reader->num_initiators; i++) {
-		const struct initiator *initiator = &reader->initiators[i];
-		struct topo_node *tca = &reader->topo->nodes[initiator->tca];
+		const struct list_item *initiator = &reader->initiators[i];
+		struct topo_node *tca = &reader->topo->nodes[initiator->owner];
 		u64 *guids = array_grow(tca->initiators, tca->num_initiators,
 					sizeof(*guids));
 

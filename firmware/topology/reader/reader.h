@@ -60,18 +60,11 @@ struct ibsim_rate {
 
 #define READER_MAX_PATTERNS 256
 
-/* One entry of a "nodes=" list. */
-struct site_pattern {
-	struct place place;
-	struct span text;
-	u32 site;
-};
-
-/* One entry of an "initiators=" list. */
-struct initiator {
+/* One entry of a "nodes=" or an "initiators=" list. */
+struct list_item {
 	struct place place;
 	struct span name;
-	u32 tca;
+	u32 owner; /* the site, or the TCA */
 };
 
 struct reader {
@@ -107,11 +100,11 @@ struct reader {
 	struct place length_place;
 
 	/* Sites */
-	struct site_pattern *patterns;
+	struct list_item *patterns;
 	u32 num_patterns;
 	u32 site; /* the one that was named last */
 
-	struct initiator *initiators;
+	struct list_item *initiators;
 	u32 num_initiators;
 
 	/* Port lists */

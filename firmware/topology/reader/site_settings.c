@@ -30,7 +30,7 @@ static int read_nodes(struct reader *reader, struct span *line)
 {
 	do {
 		struct span text = reader_scan_item(line);
-		struct site_pattern *patterns;
+		struct list_item *patterns;
 
 		if (!span_len(text))
 			return reader_fail(reader, "expected nodes=NAME,...");
@@ -45,8 +45,7 @@ static int read_nodes(struct reader *reader, struct span *line)
 			return topo_no_memory(reader->topo);
 		reader->patterns = patterns;
 		patterns[reader->num_patterns++] =
-			(struct site_pattern){ reader->place, text,
-					       reader->site };
+			(struct list_item){ reader->place, text, reader->site };
 	} while (scan_char(line, ','));
 	return 0;
 }
@@ -85,11 +84,11 @@ int reader_site_setting(struct reader *reader, struct span name,
 int reader_place_nodes(struct reader *reader)
 {
 	for (u32 i = 0; i < reader->num_patterns; i++) {
-		const struct site_pattern *pattern = &reader->patterns[i];
+		const struct list_item *pattern = &reader->patterns[i];
 
 		reader->place = pattern->place;
-		if (topo_claim_nodes(reader->topo, pattern->site,
-				     pattern->text))
+		if (topo_claim_nodes(reader->topo, pattern->owner,
+				     pattern->name))
 			return fail_here(reader);
 	}
 	return topo_place_nodes(reader->topo);
