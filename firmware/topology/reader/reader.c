@@ -138,27 +138,19 @@ static bool is_heading(struct span line)
 /* A node's or a port's line whose first number no reader could take. */
 static int check_first_numbers(struct reader *reader, struct span line)
 {
-	static const char *const kinds[] = { "Switch", "SW", "Ca",
-					     "Hca",    "Rt", "Router" };
-	struct span word = scan_word(&line);
+	struct span word = scan_word(&line), token;
+	u64 number;
 
-	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
-		struct span token;
-		u64 number;
-
-		if (!span_is(word, kinds[i]))
-			continue;
-		while (scan_decimal(&line, &number))
-			;
-		token = scan_token(&line);
-		word = token;
-		scan_char(&word, '-');
-		if (span_len(word) && isdigit((u8)*word.pos))
-			return reader_fail(reader,
-					   "the number %.*s is out of range",
-					   SPAN_ARG(token));
-		break;
-	}
+	if (reader_kind_named(word) < 0 && !span_is(word, "SW"))
+		return 0;
+	while (scan_decimal(&line, &number))
+		;
+	token = scan_token(&line);
+	word = token;
+	scan_char(&word, '-');
+	if (span_len(word) && isdigit((u8)*word.pos))
+		return reader_fail(reader, "the number %.*s is out of range",
+				   SPAN_ARG(token));
 	return 0;
 }
 

@@ -150,6 +150,8 @@ int reader_find_initiators(struct reader *reader);
 int reader_rate_mask(struct reader *reader, int letter, u64 mask,
 		     struct ibsim_rate *rate);
 
+/* The kind of node whose record starts with @word, or -EINVAL. */
+int reader_kind_named(struct span word);
 u32 reader_find_id(const struct reader *reader, struct span id);
 int reader_finish_port_list(struct reader *reader);
 int reader_make_cables(struct reader *reader);

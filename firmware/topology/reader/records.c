@@ -318,7 +318,7 @@ static int read_port(struct reader *reader, struct span line)
 	return reader_add_claim(reader, &claim);
 }
 
-static int kind_named(struct span word)
+int reader_kind_named(struct span word)
 {
 	if (span_is(word, "Switch"))
 		return TOPO_SWITCH;
@@ -360,7 +360,7 @@ int reader_record_line(struct reader *reader, struct span line)
 			       0;
 
 	word = scan_word(&line);
-	kind = kind_named(word);
+	kind = reader_kind_named(word);
 	has_ports = scan_number(&line, 10, &ports);
 	if (kind >= 0 && has_ports)
 		return read_header(reader, kind, ports, line) ?: 1;
