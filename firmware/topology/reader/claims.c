@@ -120,13 +120,10 @@ static int apply_claim(struct reader *reader, struct claim *claim,
 	int err;
 
 	reader->place = claim->place;
-	err = find_peer(reader, claim);
-	if (!err)
-		err = check_end(reader, claim->from, claim->to);
-	if (!err)
-		err = check_end(reader, claim->to, claim->from);
-	if (err)
-		return err;
+	if (find_peer(reader, claim) ||
+	    check_end(reader, claim->from, claim->to) ||
+	    check_end(reader, claim->to, claim->from))
+		return -EINVAL;
 	take_peer_guid(reader, claim);
 
 	cable = port_at(topo, claim->from)->cable;

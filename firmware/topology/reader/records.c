@@ -278,7 +278,6 @@ static int read_port(struct reader *reader, struct span line)
 	struct claim claim = {};
 	struct topo_node *node;
 	struct span comment;
-	int err;
 
 	if (!reader->has_records)
 		return reader_fail(reader,
@@ -301,16 +300,10 @@ static int read_port(struct reader *reader, struct span line)
 
 	comment = line;
 	comment.pos = memchr(line.pos, '#', span_len(line)) ?: line.end;
-	if (scan_char(&comment, '#')) {
-		err = read_rate(reader, comment, &claim.rate);
-		if (err)
-			return err;
-	}
-	if (!claim.rate.width) {
-		err = read_options(reader, line, &claim.rate);
-		if (err)
-			return err;
-	}
+	if (scan_char(&comment, '#') && read_rate(reader, comment, &claim.rate))
+		return -EINVAL;
+	if (!claim.rate.width && read_options(reader, line, &claim.rate))
+		return -EINVAL;
 	if (node->kind != TOPO_SWITCH) {
 		node->ports[number].guid = guid;
 		read_lid(&comment, &node->ports[number]);
