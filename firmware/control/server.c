@@ -47,8 +47,7 @@ static void client_set_fd(struct control_client *client, int fd)
 
 static void client_drop(struct control_client *client)
 {
-	loop_del(client->server->loop, &client->watch);
-	close(client->watch.fd);
+	loop_close(client->server->loop, &client->watch);
 	client_set_fd(client, -1);
 	list_del(&client->node);
 	client->server->nr_clients--;

@@ -163,10 +163,7 @@ static void news_from_thread(struct loop_watch *watch, u32 events)
 
 static void free_disk(struct disk_file *disk)
 {
-	if (disk->done_watch.fd >= 0) {
-		loop_del(disk->loop, &disk->done_watch);
-		close(disk->done_watch.fd);
-	}
+	loop_close(disk->loop, &disk->done_watch);
 	free(disk);
 }
 

@@ -58,14 +58,6 @@ static int open_socket(struct sim_server *server, const char *kind, long number,
 	return loop_add(server->loop, watch, EPOLLIN);
 }
 
-static void close_watch(struct sim_server *server, struct loop_watch *watch)
-{
-	if (watch->fd < 0)
-		return;
-	loop_del(server->loop, watch);
-	close(watch->fd);
-}
-
 /* A port is an SM's as long as any of its clients is one. */
 static void update_sm_bit(const struct sim_client *client)
 {
@@ -87,8 +79,8 @@ static void free_client(struct sim_client *client)
 
 	server->clients[client->id] = NULL;
 	sim_relay_cleanup(client);
-	close_watch(server, &client->data);
-	close_watch(server, &client->process);
+	loop_close(server->loop, &client->data);
+	loop_close(server->loop, &client->process);
 	free(client);
 }
 
@@ -415,7 +407,7 @@ int sim_listen(struct sim_server *server)
 
 	err = open_socket(server, "ctl", NO_NUMBER, &server->control);
 	if (err)
-		close_watch(server, &server->control);
+		loop_close(server->loop, &server->control);
 	return err == -EADDRINUSE && name_is_a_strangers(server) ? -EUSERS :
 								   err;
 }
@@ -425,5 +417,5 @@ void sim_close(struct sim_server *server)
 	for (unsigned int id = 0; id < SIM_MAX_CLIENTS; id++)
 		if (server->clients[id])
 			sim_disconnect(server->clients[id]);
-	close_watch(server, &server->control);
+	loop_close(server->loop, &server->control);
 }

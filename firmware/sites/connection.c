@@ -35,21 +35,12 @@ static int stream_failed(struct connection *conn, ssize_t err)
 	return err == -EAGAIN ? -EAGAIN : fail(conn, "%s", conn->stream.error);
 }
 
-static void drop_descriptor(struct connection *conn)
-{
-	if (conn->watch.fd < 0)
-		return;
-	loop_del(conn->env->loop, &conn->watch);
-	close(conn->watch.fd);
-	conn->watch.fd = -1;
-}
-
 /* Takes @fd over, in place of the one before. It may be a negative errno. */
 static int watch_descriptor(struct connection *conn, int fd, u32 events)
 {
 	if (fd < 0)
 		return fd;
-	drop_descriptor(conn);
+	loop_close(conn->env->loop, &conn->watch);
 	conn->watch.fd = fd;
 	conn->events = events;
 	return loop_add(conn->env->loop, &conn->watch, events);
@@ -66,7 +57,7 @@ void connection_end(struct connection *conn, const char *why)
 	timer_stop(&conn->env->loop->sched, &conn->tick);
 	loop_del_poller(&conn->poller);
 	stream_end(&conn->stream);
-	drop_descriptor(conn);
+	loop_close(conn->env->loop, &conn->watch);
 	free(conn);
 }
 

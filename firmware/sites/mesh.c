@@ -334,10 +334,7 @@ void mesh_stop(struct mesh *mesh)
 	for (u32 i = 0; i < mesh->env.split->nr_sites; i++)
 		timer_stop(sched_of(mesh), &mesh->partners[i].redial);
 	timer_stop(sched_of(mesh), &mesh->resume);
-	if (mesh->listener.fd >= 0) {
-		loop_del(mesh->env.loop, &mesh->listener);
-		close(mesh->listener.fd);
-	}
+	loop_close(mesh->env.loop, &mesh->listener);
 	if (mesh->env.owners >= 0)
 		close(mesh->env.owners);
 	SSL_CTX_free(mesh->env.tls);

@@ -93,8 +93,7 @@ static int send_some(struct capture *capture)
 static void capture_free(struct capture *capture)
 {
 	task_cancel(&capture->task);
-	loop_del(capture->loop, &capture->watch);
-	close(capture->watch.fd);
+	loop_close(capture->loop, &capture->watch);
 	free(capture);
 }
 

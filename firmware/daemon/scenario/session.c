@@ -173,8 +173,7 @@ static void close_session(struct play_session *session)
 	*link = session->next;
 	player_stop(&session->player);
 	task_cancel(&session->task);
-	loop_del(&daemon->loop, &session->watch);
-	close(session->watch.fd);
+	loop_close(&daemon->loop, &session->watch);
 	for (u32 i = 0; i < session->player.count; i++) {
 		json_decref(session->steps[i].args);
 		json_decref(session->steps[i].packet);
