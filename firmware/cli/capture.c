@@ -100,16 +100,13 @@ static int capture_run(const struct cli_args *args)
 
 	if (!strcmp(recorder.path, "-") && isatty(STDOUT_FILENO))
 		cli_misuse("name a FILE, or pipe the capture into a program");
-	result = cli_request_stream("capture",
-				    json_pack("{ss ss*}", "port",
-					      args->operands[0], "snap",
-					      cli_value(args, "snap")),
-				    &stream_fd);
+	result = cli_request("capture",
+			     json_pack("{ss ss*}", "port", args->operands[0],
+				       "snap", cli_value(args, "snap")),
+			     &recorder.stream);
 	if (!result)
 		return CLI_FAILED;
-	recorder.stream = fdopen(stream_fd, "r");
-	if (!recorder.stream)
-		return cli_fail("out of memory");
+	stream_fd = fileno(recorder.stream);
 	status = record_to_file(&recorder, answer_text(result, "port"));
 	json_decref(result);
 	fclose(recorder.stream);

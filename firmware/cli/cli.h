@@ -111,17 +111,17 @@ __printf(1, 2) _Noreturn void cli_misuse(const char *fmt, ...);
 int cli_print_json(json_t *value);
 
 /*
- * Asks the running fabric. Consumes @args, which may be NULL, and passes
- * @pass_fd unless that is -1. Returns the result, or NULL after saying why not.
+ * Asks the running fabric. Consumes @args, which may be NULL. Returns the
+ * result, or NULL after saying why not. @stream is NULL unless the request
+ * takes a socket: with a result, *@stream then reads from its other end.
  */
-json_t *cli_request(const char *request, json_t *args, int pass_fd);
+json_t *cli_request(const char *request, json_t *args, FILE **stream);
 
 /* The same in two steps, for several requests. Returns a descriptor or -1. */
 int cli_connect(void);
+/* Passes @pass_fd unless that is -1. */
 json_t *cli_call(int fd, const char *request, json_t *args, int pass_fd);
-
-/* For a request that takes a socket. With a result, *@stream is its other end. */
-json_t *cli_request_stream(const char *request, json_t *args, int *stream);
-json_t *cli_call_stream(int fd, const char *request, json_t *args, int *stream);
+json_t *cli_call_stream(int fd, const char *request, json_t *args,
+			FILE **stream);
 
 #endif /* CLI_CLI_H */

@@ -70,40 +70,27 @@ json_t *cli_call(int fd, const char *request, json_t *args, int pass_fd)
 	return result;
 }
 
-json_t *cli_request(const char *request, json_t *args, int pass_fd)
+json_t *cli_call_stream(int fd, const char *request, json_t *args,
+			FILE **stream)
 {
-	int fd = cli_connect();
+	int pass_fd, end = control_open_stream(fd, &pass_fd);
 	json_t *result;
 
-	if (fd < 0) {
+	*stream = end < 0 ? NULL : fdopen(end, "r");
+	if (!*stream) {
+		explain(end < 0 ? end : -errno);
 		json_decref(args);
-		return NULL;
-	}
-	result = cli_call(fd, request, args, pass_fd);
-	close(fd);
-	return result;
-}
-
-json_t *cli_call_stream(int fd, const char *request, json_t *args, int *stream)
-{
-	json_t *result;
-	int pass_fd;
-
-	*stream = control_open_stream(fd, &pass_fd);
-	if (*stream < 0) {
-		json_decref(args);
-		explain(*stream);
 		return NULL;
 	}
 	result = cli_call(fd, request, args, pass_fd);
 	if (pass_fd >= 0)
 		close(pass_fd);
 	if (!result)
-		close(*stream);
+		fclose(*stream);
 	return result;
 }
 
-json_t *cli_request_stream(const char *request, json_t *args, int *stream)
+json_t *cli_request(const char *request, json_t *args, FILE **stream)
 {
 	int fd = cli_connect();
 	json_t *result;
@@ -112,7 +99,8 @@ json_t *cli_request_stream(const char *request, json_t *args, int *stream)
 		json_decref(args);
 		return NULL;
 	}
-	result = cli_call_stream(fd, request, args, stream);
+	result = stream ? cli_call_stream(fd, request, args, stream) :
+			  cli_call(fd, request, args, -1);
 	close(fd);
 	return result;
 }

@@ -126,7 +126,7 @@ static void print_advice(const json_t *status)
 
 static int status_run(const struct cli_args *args)
 {
-	json_t *status = cli_request("status", NULL, -1);
+	json_t *status = cli_request("status", NULL, NULL);
 	const json_t *card;
 	size_t i;
 

@@ -129,7 +129,7 @@ static void print_subnet(const json_t *subnet, size_t number)
 
 static int subnets_run(const struct cli_args *args)
 {
-	json_t *result = cli_request("subnets", NULL, -1), *subnet;
+	json_t *result = cli_request("subnets", NULL, NULL), *subnet;
 	json_t *subnets = json_object_get(result, "subnets");
 	const char *path = cli_value(args, "opensm");
 	size_t i;

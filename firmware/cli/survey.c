@@ -45,22 +45,17 @@ static int read_survey(struct survey *survey, json_t *result, FILE *stream)
 
 static int fetch(struct survey *survey, int fd, const char *node)
 {
-	int stream, status;
-	json_t *result = cli_call_stream(
-		fd, "survey",
-		json_pack("{si so*}", "layout", SURVEY_LAYOUT, "node",
-			  node ? text_to_json(node) : NULL),
-		&stream);
-	FILE *file;
+	json_t *query = json_pack("{si so*}", "layout", SURVEY_LAYOUT, "node",
+				  text_to_json(node));
+	FILE *stream;
+	json_t *result = cli_call_stream(fd, "survey", query, &stream);
+	int status;
 
 	if (!result)
 		return CLI_FAILED;
-	file = fdopen(stream, "r");
-	status = file ? read_survey(survey, result, file) :
-			cli_fail("out of memory");
+	status = read_survey(survey, result, stream);
 	json_decref(result);
-	if (file)
-		fclose(file);
+	fclose(stream);
 	return status;
 }
 

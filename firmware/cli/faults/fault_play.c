@@ -119,21 +119,16 @@ static int hear_news(const struct play *play)
 	return cli_fail("%s: lost the fabric", play->scenario->name);
 }
 
-static int play_on(struct play *play, int stream)
+static int play_on(struct play *play)
 {
 	int status;
 
-	play->from_fabric = fdopen(stream, "r");
-	play->to_fabric = fdopen(dup(stream), "w");
-	if (play->from_fabric && play->to_fabric)
-		status = send_steps(play) ?: hear_news(play);
-	else
-		status = cli_fail("cannot talk to the fabric: %s",
-				  strerror(errno));
-	if (play->to_fabric)
-		fclose(play->to_fabric);
-	if (play->from_fabric)
-		fclose(play->from_fabric);
+	play->to_fabric = fdopen(dup(fileno(play->from_fabric)), "w");
+	if (!play->to_fabric)
+		return cli_fail("cannot talk to the fabric: %s",
+				strerror(errno));
+	status = send_steps(play) ?: hear_news(play);
+	fclose(play->to_fabric);
 	return status;
 }
 
@@ -142,7 +137,7 @@ static int play(const struct scenario *scenario, bool only_check)
 	struct play play = { .scenario = scenario,
 			     .control = cli_connect(),
 			     .in_host = control_is_in_host() };
-	int stream, status = CLI_FAILED;
+	int status = CLI_FAILED;
 	json_t *result;
 
 	if (play.control < 0)
@@ -151,9 +146,11 @@ static int play(const struct scenario *scenario, bool only_check)
 	result = cli_call_stream(play.control, "play",
 				 json_pack("{si sb}", "layout", PLAY_LAYOUT,
 					   "only_check", only_check),
-				 &stream);
-	if (result)
-		status = play_on(&play, stream);
+				 &play.from_fabric);
+	if (result) {
+		status = play_on(&play);
+		fclose(play.from_fabric);
+	}
 	json_decref(result);
 	close(play.control);
 	return status;

@@ -127,20 +127,17 @@ static json_t *await_report(json_t *request)
 		.sa_handler = ask_to_stop,
 		.sa_flags = SA_RESTART | SA_RESETHAND,
 	};
-	json_t *result = cli_request_stream("load", request, &stream_fd);
-	json_t *report = NULL;
 	FILE *stream;
+	json_t *result = cli_request("load", request, &stream), *report;
 
 	if (!result)
 		return NULL;
 	json_decref(result);
+	stream_fd = fileno(stream);
 	sigaction(SIGINT, &action, NULL);
 	sigaction(SIGTERM, &action, NULL);
-	stream = fdopen(stream_fd, "r");
-	if (stream) {
-		report = json_loadf(stream, 0, NULL);
-		fclose(stream);
-	}
+	report = json_loadf(stream, 0, NULL);
+	fclose(stream);
 	if (json_object_get(report, "flows"))
 		return report;
 	cli_fail("%s", report ? answer_text(report, "error") :

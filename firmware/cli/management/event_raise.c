@@ -175,7 +175,7 @@ static int raise_run(const struct cli_args *args)
 		return cli_fail("name the node in UTF-8, or by its GUID");
 	if (event->fill)
 		event->fill(args, request);
-	result = cli_request("raise", request, -1);
+	result = cli_request("raise", request, NULL);
 	json_decref(result);
 	return result ? 0 : CLI_FAILED;
 }

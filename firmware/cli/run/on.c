@@ -12,18 +12,19 @@ static int on_run(const struct cli_args *args)
 	struct host_command command = { .words = args->words,
 					.as_this_user = control_is_in_host() };
 	json_t *result;
-	int fd, status;
+	FILE *stream;
+	int status;
 
 	if (!*args->words)
 		cli_misuse("'weft on' needs a COMMAND; see 'weft on --help'");
-	result = cli_request_stream(
-		"on", json_pack("{so}", "host", text_to_json(host)), &fd);
+	result = cli_request(
+		"on", json_pack("{so}", "host", text_to_json(host)), &stream);
 	if (!result)
 		return HOST_FAILED;
 	json_decref(result);
 
 	status = host_command_prepare(&command) ?:
-						  host_command_run(&command, fd);
+			 host_command_run(&command, fileno(stream));
 	if (status >= 0)
 		host_command_exit(status);
 	if (status == -ECONNRESET)

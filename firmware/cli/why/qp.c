@@ -92,7 +92,7 @@ static int qp_run(const struct cli_args *args)
 	if (args->nr_operands)
 		json_object_set_new(query, "node",
 				    text_to_json(args->operands[0]));
-	result = cli_request("qp", query, -1);
+	result = cli_request("qp", query, NULL);
 	if (!result)
 		return CLI_FAILED;
 	if (cli_flag(args, "json"))

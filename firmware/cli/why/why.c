@@ -62,7 +62,7 @@ static int why_run(const struct cli_args *args)
 
 	if (cli_flag(args, "follow"))
 		return follow(cli_flag(args, "json"));
-	result = cli_request("why", NULL, -1);
+	result = cli_request("why", NULL, NULL);
 	if (!result)
 		return CLI_FAILED;
 	if (cli_flag(args, "json"))
