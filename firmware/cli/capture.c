@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* `weft capture`: writes the packets that pass a port as a pcap file. */
 #include <signal.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "cli/erf.h"
@@ -16,27 +15,6 @@ struct recorder {
 	u64 written;
 	u64 missed;
 };
-
-static int stream_fd = -1;
-
-/* The fabric answers with what it still holds, and then ends the stream. */
-static void ask_to_stop(int signal_number)
-{
-	shutdown(stream_fd, SHUT_WR);
-}
-
-static void catch_signals(void)
-{
-	const struct sigaction action = {
-		.sa_handler = ask_to_stop,
-		.sa_flags = SA_RESTART | SA_RESETHAND,
-	};
-
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
-	sigaction(SIGHUP, &action, NULL);
-	signal(SIGPIPE, SIG_IGN);
-}
 
 static int copy_packets(struct recorder *recorder)
 {
@@ -73,19 +51,21 @@ static int record_to_file(struct recorder *recorder, const char *port)
 	out = strcmp(recorder->path, "-") ? fopen(recorder->path, "we") :
 					    fdopen(dup(STDOUT_FILENO), "w");
 	recorder->dumper = erf_open(out);
-	if (!recorder->dumper) {
-		status = cli_fail("cannot write %s: %s", recorder->path,
-				  strerror(errno));
-	} else {
-		catch_signals();
-		fputs("Capturing on ", stderr);
-		cli_put_text(stderr, port, 0);
-		fputs("; stop with Ctrl-C.\n", stderr);
-		status = copy_packets(recorder);
-		pcap_dump_close(recorder->dumper);
-		fprintf(stderr, "%llu packets captured, %llu missed.\n",
-			recorder->written, recorder->missed);
-	}
+	if (!recorder->dumper)
+		return cli_fail("cannot write %s: %s", recorder->path,
+				strerror(errno));
+
+	cli_finish_on(recorder->stream, SIGINT);
+	cli_finish_on(recorder->stream, SIGTERM);
+	cli_finish_on(recorder->stream, SIGHUP);
+	signal(SIGPIPE, SIG_IGN);
+	fputs("Capturing on ", stderr);
+	cli_put_text(stderr, port, 0);
+	fputs("; stop with Ctrl-C.\n", stderr);
+	status = copy_packets(recorder);
+	pcap_dump_close(recorder->dumper);
+	fprintf(stderr, "%llu packets captured, %llu missed.\n",
+		recorder->written, recorder->missed);
 	return status;
 }
 
@@ -106,7 +86,6 @@ static int capture_run(const struct cli_args *args)
 			     &recorder.stream);
 	if (!result)
 		return CLI_FAILED;
-	stream_fd = fileno(recorder.stream);
 	status = record_to_file(&recorder, answer_text(result, "port"));
 	json_decref(result);
 	fclose(recorder.stream);

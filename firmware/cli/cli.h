@@ -124,4 +124,7 @@ json_t *cli_call(int fd, const char *request, json_t *args, int pass_fd);
 json_t *cli_call_stream(int fd, const char *request, json_t *args,
 			FILE **stream);
 
+/* Makes a signal ask the fabric to finish @stream. A second one kills. */
+void cli_finish_on(FILE *stream, int signal_number);
+
 #endif /* CLI_CLI_H */

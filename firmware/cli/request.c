@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Calls the running fabric, and explains when that fails. */
+#include <signal.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
@@ -103,4 +105,23 @@ json_t *cli_request(const char *request, json_t *args, FILE **stream)
 			  cli_call(fd, request, args, -1);
 	close(fd);
 	return result;
+}
+
+static int stream_fd;
+
+/* The fabric answers with what it has so far, and then ends the stream. */
+static void ask_to_finish(int signal_number)
+{
+	shutdown(stream_fd, SHUT_WR);
+}
+
+void cli_finish_on(FILE *stream, int signal_number)
+{
+	const struct sigaction action = {
+		.sa_handler = ask_to_finish,
+		.sa_flags = SA_RESTART | SA_RESETHAND,
+	};
+
+	stream_fd = fileno(stream);
+	sigaction(signal_number, &action, NULL);
 }

@@ -2,8 +2,6 @@
 /* `weft load`: has the fabric make traffic, and awaits its report. */
 #include <signal.h>
 #include <stdlib.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #include "cli/load/report.h"
 #include "control/control.h"
@@ -41,14 +39,6 @@ static const struct cli_option load_options[] = {
 	CLI_OPTION_JSON,
 	{}
 };
-
-static int stream_fd = -1;
-
-/* The fabric answers with its report so far. */
-static void ask_to_stop(int signal_number)
-{
-	shutdown(stream_fd, SHUT_WR);
-}
 
 static const struct pattern *find_pattern(const struct cli_args *args)
 {
@@ -123,19 +113,14 @@ static json_t *make_request(const struct cli_args *args)
 
 static json_t *await_report(json_t *request)
 {
-	const struct sigaction action = {
-		.sa_handler = ask_to_stop,
-		.sa_flags = SA_RESTART | SA_RESETHAND,
-	};
 	FILE *stream;
 	json_t *result = cli_request("load", request, &stream), *report;
 
 	if (!result)
 		return NULL;
 	json_decref(result);
-	stream_fd = fileno(stream);
-	sigaction(SIGINT, &action, NULL);
-	sigaction(SIGTERM, &action, NULL);
+	cli_finish_on(stream, SIGINT);
+	cli_finish_on(stream, SIGTERM);
 	report = json_loadf(stream, 0, NULL);
 	fclose(stream);
 	if (json_object_get(report, "flows"))
