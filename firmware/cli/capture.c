@@ -59,9 +59,7 @@ static int record_to_file(struct recorder *recorder, const char *port)
 	cli_finish_on(recorder->stream, SIGTERM);
 	cli_finish_on(recorder->stream, SIGHUP);
 	signal(SIGPIPE, SIG_IGN);
-	fputs("Capturing on ", stderr);
-	cli_put_text(stderr, port, 0);
-	fputs("; stop with Ctrl-C.\n", stderr);
+	cli_put_line(stderr, "Capturing on %s; stop with Ctrl-C.", port);
 	status = copy_packets(recorder);
 	pcap_dump_close(recorder->dumper);
 	fprintf(stderr, "%llu packets captured, %llu missed.\n",

@@ -120,11 +120,9 @@ static void print_summary(json_t *summary)
 		put_count(value, ", ", "cables", "cable", "cables");
 		puts(" to other sites");
 	}
-	json_array_foreach(json_object_get(summary, "attached"), i, value) {
-		printf("weft_%zu: ", i);
-		cli_put_text(stdout, json_string_value(value), 0);
-		putchar('\n');
-	}
+	json_array_foreach(json_object_get(summary, "attached"), i, value)
+		cli_put_line(stdout, "weft_%zu: %s", i,
+			     json_string_value(value));
 }
 
 static int report(struct topology *topo, const struct cli_args *args)

@@ -96,6 +96,9 @@ double cli_real(const struct cli_args *args, const char *name, double least,
  */
 void cli_put_text(FILE *out, const char *text, int width);
 
+/* Formats a line, prints it as cli_put_text() does, and ends it. */
+__printf(2, 3) void cli_put_line(FILE *out, const char *fmt, ...);
+
 /* The columns that cli_put_text() takes for @text. */
 int cli_text_width(const char *text);
 

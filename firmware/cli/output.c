@@ -46,6 +46,20 @@ void cli_put_text(FILE *out, const char *text, int width)
 		fprintf(out, "%*s", width, "");
 }
 
+void cli_put_line(FILE *out, const char *fmt, ...)
+{
+	va_list ap;
+	char *line;
+
+	va_start(ap, fmt);
+	if (vasprintf(&line, fmt, ap) < 0)
+		exit(cli_fail("out of memory"));
+	va_end(ap);
+	escape_text(out, line);
+	fputc('\n', out);
+	free(line);
+}
+
 int cli_text_width(const char *text)
 {
 	return escape_text(NULL, text);

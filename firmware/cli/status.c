@@ -13,9 +13,9 @@ static bool is(const json_t *object, const char *key, const char *value)
 
 static void print_fabric(const json_t *status)
 {
-	fputs("Fabric ", stdout);
-	cli_put_text(stdout, answer_text(status, "topology"), 0);
-	printf(", process %lld\n", answer_number(status, "pid"));
+	cli_put_line(stdout, "Fabric %s, process %lld",
+		     answer_text(status, "topology"),
+		     answer_number(status, "pid"));
 	printf("  switches %lld, CAs %lld, routers %lld\n",
 	       answer_number(status, "switches"), answer_number(status, "cas"),
 	       answer_number(status, "routers"));
@@ -27,17 +27,16 @@ static void print_fabric(const json_t *status)
 
 static void print_port(const json_t *port)
 {
+	const char *rate = answer_text(port, "rate");
+
 	printf("  port %lld: %s, %s, LID %lld, ", answer_number(port, "port"),
 	       answer_text(port, "state"), answer_text(port, "physical_state"),
 	       answer_number(port, "lid"));
 	if (is(port, "peer", ""))
-		fputs("no cable", stdout);
+		puts("no cable");
 	else
-		printf("%s to ", *answer_text(port, "rate") ?
-					 answer_text(port, "rate") :
-					 "cable");
-	cli_put_text(stdout, answer_text(port, "peer"), 0);
-	putchar('\n');
+		cli_put_line(stdout, "%s to %s", *rate ? rate : "cable",
+			     answer_text(port, "peer"));
 }
 
 /* Why a card does not run. */
@@ -61,11 +60,10 @@ static void print_card(const json_t *card)
 	const json_t *port;
 	size_t i;
 
-	printf("%s \"", answer_text(card, "name"));
-	cli_put_text(stdout, answer_text(card, "description"), 0);
-	fputs(json_object_get(card, "host") ? "\" in " : "\" at ", stdout);
-	cli_put_text(stdout, answer_text(card, place), 0);
-	putchar('\n');
+	cli_put_line(stdout, "%s \"%s\" %s %s", answer_text(card, "name"),
+		     answer_text(card, "description"),
+		     json_object_get(card, "host") ? "in" : "at",
+		     answer_text(card, place));
 	if (!is(card, "state", "running")) {
 		printf("  %s\n", card_trouble(card));
 		return;

@@ -117,14 +117,11 @@ static void print_subnet(const json_t *subnet, size_t number)
 	print_ports(subnet, "cards");
 	if (!*dir)
 		return;
-	printf("  %s:\n    OSM_CACHE_DIR=%s",
-	       first_card(subnet) ? "start its manager with" :
-				    "attach a host of it, and then start",
-	       quote);
-	cli_put_text(stdout, dir, 0);
-	printf("%s opensm -B -F %s", quote, quote);
-	cli_put_text(stdout, dir, 0);
-	printf("/opensm.conf%s\n", quote);
+	puts(first_card(subnet) ? "  start its manager with:" :
+				  "  attach a host of it, and then start:");
+	cli_put_line(stdout,
+		     "    OSM_CACHE_DIR=%s%s%s opensm -B -F %s%s/opensm.conf%s",
+		     quote, dir, quote, quote, dir, quote);
 }
 
 static int subnets_run(const struct cli_args *args)

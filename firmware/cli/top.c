@@ -245,21 +245,19 @@ static u32 find_roots(const struct survey *survey, u32 roots[MAX_ROOTS + 1])
 static u32 print_roots(const struct survey *survey)
 {
 	u32 roots[MAX_ROOTS + 1], count = find_roots(survey, roots);
-	char name[SURVEY_NAME_SIZE];
+	char name[SURVEY_NAME_SIZE], peer[SURVEY_NAME_SIZE];
 
 	for (u32 i = 0; i < count && i < MAX_ROOTS; i++) {
 		const struct survey_port *port = &survey->ports[roots[i]];
 		u32 behind = survey->jams[roots[i]].behind;
 
-		fputs("Congestion from ", stdout);
-		cli_put_text(stdout, survey_port_name(survey, port, name), 0);
-		fputs(" to ", stdout);
-		cli_put_text(stdout,
-			     survey_port_name(survey, survey_peer(survey, port),
-					      name),
-			     0);
-		printf("; %u more port%s behind it\n", behind,
-		       behind == 1 ? " waits" : "s wait");
+		cli_put_line(
+			stdout,
+			"Congestion from %s to %s; %u more port%s behind it",
+			survey_port_name(survey, port, name),
+			survey_port_name(survey, survey_peer(survey, port),
+					 peer),
+			behind, behind == 1 ? " waits" : "s wait");
 	}
 	if (count <= MAX_ROOTS)
 		return count;

@@ -60,16 +60,14 @@ void doctor_advise(struct doctor *doctor, const char *fmt, ...)
 
 static void print_finding(const json_t *finding)
 {
-	cli_put_text(stdout, answer_text(finding, "verdict"), VERDICT_WIDTH);
-	cli_put_text(stdout, answer_text(finding, "subject"), 0);
-	fputs(": ", stdout);
-	cli_put_text(stdout, answer_text(finding, "message"), 0);
-	putchar('\n');
-	if (!*answer_text(finding, "advice"))
-		return;
-	printf("%*s", VERDICT_WIDTH, "");
-	cli_put_text(stdout, answer_text(finding, "advice"), 0);
-	putchar('\n');
+	const char *advice = answer_text(finding, "advice");
+
+	cli_put_line(stdout, "%-*s%s: %s", VERDICT_WIDTH,
+		     answer_text(finding, "verdict"),
+		     answer_text(finding, "subject"),
+		     answer_text(finding, "message"));
+	if (*advice)
+		cli_put_line(stdout, "%*s%s", VERDICT_WIDTH, "", advice);
 }
 
 int doctor_print(const struct doctor *doctor, bool as_json)

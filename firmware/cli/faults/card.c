@@ -25,12 +25,10 @@ static int open_slot(int fd, const json_t *args, int *file)
 
 static void print_card(const json_t *card)
 {
-	printf("%s: GUID %s", answer_text(card, "name"),
-	       answer_text(card, "guid"));
-	if (*answer_text(card, "socket"))
-		fputs(", at ", stdout);
-	cli_put_text(stdout, answer_text(card, "socket"), 0);
-	putchar('\n');
+	const char *socket = answer_text(card, "socket");
+
+	cli_put_line(stdout, "%s: GUID %s%s%s", answer_text(card, "name"),
+		     answer_text(card, "guid"), *socket ? ", at " : "", socket);
 }
 
 CHANGE_WITH_FILE(

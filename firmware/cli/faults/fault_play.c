@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* `weft fault play`: hands a scenario to the fabric, and reports how it goes. */
 #include <signal.h>
-#include <stdlib.h>
 #include <unistd.h>
 
 #include "cli/faults/change.h"
@@ -82,15 +81,11 @@ static int carry_out(const struct play *play, const struct player_step *step)
 
 static void print_step(const struct player_step *step, u64 time)
 {
-	char *text = strndup(step->text.pos, span_len(step->text));
-
 	if (!step->packet && !step->follows)
 		time = step->at;
-	printf("%9.3fs  ", (double)time / NSEC_PER_SEC);
-	cli_put_text(stdout, text ?: "", 0);
-	putchar('\n');
+	cli_put_line(stdout, "%9.3fs  %.*s", (double)time / NSEC_PER_SEC,
+		     (int)span_len(step->text), step->text.pos);
 	fflush(stdout);
-	free(text);
 }
 
 static int hear_news(const struct play *play)

@@ -7,16 +7,16 @@
 static void print_link(const json_t *link)
 {
 	const char *cable = answer_text(link, "cable");
+	const char *port = answer_text(link, "port");
 
-	cli_put_text(stdout, answer_text(link, "port"), 0);
-	if (!strcmp(cable, "none")) {
-		puts(": no cable");
-		return;
-	}
-	fputs(" - ", stdout);
-	cli_put_text(stdout, answer_text(link, "peer"), 0);
-	printf(": cable %s, %s, %s %s\n", cable, answer_text(link, "state"),
-	       answer_text(link, "physical_state"), answer_text(link, "rate"));
+	if (!strcmp(cable, "none"))
+		cli_put_line(stdout, "%s: no cable", port);
+	else
+		cli_put_line(stdout, "%s - %s: cable %s, %s, %s %s", port,
+			     answer_text(link, "peer"), cable,
+			     answer_text(link, "state"),
+			     answer_text(link, "physical_state"),
+			     answer_text(link, "rate"));
 }
 
 static void print_links(const json_t *answer)

@@ -16,9 +16,8 @@ static int open_disk(int fd, const json_t *args, int *file)
 
 static void print_node(const json_t *node)
 {
-	cli_put_text(stdout, answer_text(node, "name"), 0);
-	printf(": GUID %s; cable it with 'weft link add'\n",
-	       answer_text(node, "guid"));
+	cli_put_line(stdout, "%s: GUID %s; cable it with 'weft link add'",
+		     answer_text(node, "name"), answer_text(node, "guid"));
 }
 
 CHANGE_WITH_FILE(

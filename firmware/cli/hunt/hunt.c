@@ -68,11 +68,8 @@ static void show_output(const struct outcome *outcome)
 		return;
 	if (size > SHOWN_BYTES)
 		strsep(&rest, "\n");
-	while ((line = strsep(&rest, "\n")) && (rest || *line)) {
-		fputs("    ", stderr);
-		cli_put_text(stderr, line, 0);
-		fputc('\n', stderr);
-	}
+	while ((line = strsep(&rest, "\n")) && (rest || *line))
+		cli_put_line(stderr, "    %s", line);
 }
 
 /* As a shell would read it again. */

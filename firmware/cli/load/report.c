@@ -105,11 +105,10 @@ void report_credit_loop(const json_t *answer)
 	if (!json_array_size(loop))
 		return;
 	puts("\nDeadlock: each of these ports waits for the next, and the last for the first.");
-	json_array_foreach(loop, i, hop) {
-		fputs("  ", stdout);
-		cli_put_text(stdout, answer_text(hop, "port"), 0);
-		printf(" on VL %lld\n", answer_number(hop, "vl"));
-	}
+	json_array_foreach(loop, i, hop)
+		cli_put_line(stdout, "  %s on VL %lld",
+			     answer_text(hop, "port"),
+			     answer_number(hop, "vl"));
 	puts("The routes form a credit loop. An engine such as dfsssp, with opensm -Q, avoids that.");
 }
 
