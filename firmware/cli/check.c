@@ -91,7 +91,7 @@ static json_int_t put_count(const json_t *summary, const char *before,
 	return count;
 }
 
-static void print_summary(json_t *summary)
+static void print_summary(const json_t *summary)
 {
 	const char *rate, *before = " (";
 	json_t *value;
@@ -135,11 +135,9 @@ static int report(struct topology *topo, const struct cli_args *args)
 		return topo_print(topo, stdout) ? cli_fail("%s", topo->error) :
 						  0;
 	summary = summarize(topo);
-	if (!summary || cli_flag(args, "json"))
-		return cli_print_json(summary);
-	print_summary(summary);
-	json_decref(summary);
-	return 0;
+	if (!summary)
+		return cli_fail("out of memory");
+	return cli_report(args, summary, print_summary);
 }
 
 static int check_run(const struct cli_args *args)

@@ -112,6 +112,9 @@ __printf(1, 2) _Noreturn void cli_misuse(const char *fmt, ...);
 
 /* Prints and consumes @value. Returns an exit status. */
 int cli_print_json(json_t *value);
+/* The same with --json, else by @print if any. A NULL @result has failed. */
+int cli_report(const struct cli_args *args, json_t *result,
+	       void (*print)(const json_t *result));
 
 /*
  * Asks the running fabric. Consumes @args, which may be NULL. Returns the

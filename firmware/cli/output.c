@@ -124,3 +124,16 @@ int cli_print_json(json_t *value)
 	json_decref(value);
 	return 0;
 }
+
+int cli_report(const struct cli_args *args, json_t *result,
+	       void (*print)(const json_t *result))
+{
+	if (!result)
+		return CLI_FAILED;
+	if (cli_flag(args, "json"))
+		return cli_print_json(result);
+	if (print)
+		print(result);
+	json_decref(result);
+	return 0;
+}

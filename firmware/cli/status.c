@@ -122,16 +122,10 @@ static void print_advice(const json_t *status)
 		puts("opensm --daemon");
 }
 
-static int status_run(const struct cli_args *args)
+static void print_status(const json_t *status)
 {
-	json_t *status = cli_request("status", NULL, NULL);
 	const json_t *card;
 	size_t i;
-
-	if (!status)
-		return CLI_FAILED;
-	if (cli_flag(args, "json"))
-		return cli_print_json(status);
 
 	print_fabric(status);
 	cli_sites_print(status);
@@ -139,8 +133,12 @@ static int status_run(const struct cli_args *args)
 		print_card(card);
 	report_credit_loop(status);
 	print_advice(status);
-	json_decref(status);
-	return 0;
+}
+
+static int status_run(const struct cli_args *args)
+{
+	return cli_report(args, cli_request("status", NULL, NULL),
+			  print_status);
 }
 
 static const struct cli_option status_options[] = { CLI_OPTION_JSON, {} };

@@ -123,17 +123,10 @@ int change_run(const struct cli_args *args)
 {
 	const struct change *change =
 		container_of(args->command, struct change, command);
-	json_t *request = change_request(args), *result;
+	json_t *request = change_request(args);
 
 	if (!request)
 		return cli_fail("give names in UTF-8, or a node's GUID");
-	result = send_change(args->command, request);
-	if (!result)
-		return CLI_FAILED;
-	if (cli_flag(args, "json"))
-		return cli_print_json(result);
-	if (change->print)
-		change->print(result);
-	json_decref(result);
-	return 0;
+	return cli_report(args, send_change(args->command, request),
+			  change->print);
 }

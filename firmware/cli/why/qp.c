@@ -84,20 +84,8 @@ static void print_qps(const json_t *qps)
 	}
 }
 
-static int qp_run(const struct cli_args *args)
+static void print_result(const json_t *result)
 {
-	json_t *query = json_pack("{sb}", "all", cli_flag(args, "all"));
-	json_t *result;
-
-	if (args->nr_operands)
-		json_object_set_new(query, "node",
-				    text_to_json(args->operands[0]));
-	result = cli_request("qp", query, NULL);
-	if (!result)
-		return CLI_FAILED;
-	if (cli_flag(args, "json"))
-		return cli_print_json(result);
-
 	if (json_array_size(json_object_get(result, "qps")))
 		print_qps(json_object_get(result, "qps"));
 	else
@@ -105,8 +93,14 @@ static int qp_run(const struct cli_args *args)
 	if (answer_number(result, "omitted"))
 		printf("%lld more are left out.\n",
 		       answer_number(result, "omitted"));
-	json_decref(result);
-	return 0;
+}
+
+static int qp_run(const struct cli_args *args)
+{
+	json_t *query = json_pack("{sb so*}", "all", cli_flag(args, "all"),
+				  "node", text_to_json(args->operands[0]));
+
+	return cli_report(args, cli_request("qp", query, NULL), print_result);
 }
 
 static const struct cli_option qp_options[] = { { "all", NULL,

@@ -56,26 +56,21 @@ static int follow(bool json)
 	return CLI_FAILED;
 }
 
-static int why_run(const struct cli_args *args)
+static void print_record(const json_t *result)
 {
-	json_t *result;
-
-	if (cli_flag(args, "follow"))
-		return follow(cli_flag(args, "json"));
-	result = cli_request("why", NULL, NULL);
-	if (!result)
-		return CLI_FAILED;
-	if (cli_flag(args, "json"))
-		return cli_print_json(result);
-
 	if (answer_number(result, "forgotten"))
 		printf("%lld earlier entries are forgotten.\n",
 		       answer_number(result, "forgotten"));
 	if (!json_array_size(json_object_get(result, "failures")))
 		printf("Nothing has failed.\n");
 	print_failures(result);
-	json_decref(result);
-	return 0;
+}
+
+static int why_run(const struct cli_args *args)
+{
+	if (cli_flag(args, "follow"))
+		return follow(cli_flag(args, "json"));
+	return cli_report(args, cli_request("why", NULL, NULL), print_record);
 }
 
 static const struct cli_option why_options[] = {
