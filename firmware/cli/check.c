@@ -14,13 +14,11 @@ static json_t *count_rates(const struct topology *topo)
 
 	for (u32 i = 0; i < topo->num_cables; i++) {
 		char name[TOPO_RATE_SIZE];
-		json_t *count = json_object_get(
-			rates, topo_rate_name(topo->cables[i].rate, name));
 
-		if (count)
-			json_integer_set(count, json_integer_value(count) + 1);
-		else
-			json_object_set_new(rates, name, json_integer(1));
+		topo_rate_name(topo->cables[i].rate, name);
+		json_object_set_new(
+			rates, name,
+			json_integer(answer_number(rates, name) + 1));
 	}
 	return rates;
 }
@@ -53,10 +51,13 @@ static json_t *describe_sites(const struct topology *topo)
 
 static json_t *summarize(const struct topology *topo)
 {
-	json_t *warnings = json_array(), *attached = json_array();
 	int subnets = topo_count_subnets(topo), kinds[TOPO_KINDS] = {};
-	json_t *summary;
+	json_t *warnings, *attached;
 
+	if (subnets < 0)
+		return NULL;
+	warnings = json_array();
+	attached = json_array();
 	for (u32 i = 0; i < topo->num_nodes; i++)
 		kinds[topo->nodes[i].kind]++;
 	for (u32 i = 0; i < topo->num_notes; i++)
@@ -68,18 +69,13 @@ static json_t *summarize(const struct topology *topo)
 				topo->nodes[topo->attached[i]].description));
 
 	/* To the tools a TCA is a CA, so it counts as both. */
-	summary = json_pack("{si si si si si si so so so so*}", "switches",
-			    kinds[TOPO_SWITCH], "cas",
-			    kinds[TOPO_CA] + kinds[TOPO_TCA], "tcas",
-			    kinds[TOPO_TCA], "routers", kinds[TOPO_ROUTER],
-			    "links", (int)topo->num_cables, "subnets", subnets,
-			    "rates", count_rates(topo), "attached", attached,
-			    "warnings", warnings, "sites",
-			    describe_sites(topo));
-	if (subnets >= 0)
-		return summary;
-	json_decref(summary);
-	return NULL;
+	return json_pack("{si si si si si si so so so so*}", "switches",
+			 kinds[TOPO_SWITCH], "cas",
+			 kinds[TOPO_CA] + kinds[TOPO_TCA], "tcas",
+			 kinds[TOPO_TCA], "routers", kinds[TOPO_ROUTER],
+			 "links", (int)topo->num_cables, "subnets", subnets,
+			 "rates", count_rates(topo), "attached", attached,
+			 "warnings", warnings, "sites", describe_sites(topo));
 }
 
 static json_int_t put_count(const json_t *summary, const char *before,
