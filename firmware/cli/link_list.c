@@ -157,8 +157,8 @@ static json_t *cable_to_json(const struct listing *list,
 	char name[SURVEY_NAME_SIZE], peer[SURVEY_NAME_SIZE];
 	char rate[TOPO_RATE_SIZE], expected[TOPO_RATE_SIZE];
 
-	survey_port_name(survey, port, name);
-	survey_port_name(survey, survey_peer(survey, port), peer);
+	survey_port_name(survey, cable->port, name);
+	survey_port_name(survey, port->peer, peer);
 	return json_pack(
 		"{so so ss ss ss? ss sI so?}", "port", text_to_json(name),
 		"peer", text_to_json(peer), "cable",
@@ -190,10 +190,9 @@ static void print_cable(const struct listing *list, const struct cable *cable,
 	const struct survey_port *port = &survey->ports[cable->port];
 	char text[SURVEY_NAME_SIZE];
 
-	cli_put_text(stdout, survey_port_name(survey, port, text), width);
-	cli_put_text(stdout,
-		     survey_port_name(survey, survey_peer(survey, port), text),
+	cli_put_text(stdout, survey_port_name(survey, cable->port, text),
 		     width);
+	cli_put_text(stdout, survey_port_name(survey, port->peer, text), width);
 	printf("%-12s %-8s %6llu",
 	       port_state_name(survey_state(survey, cable->port)),
 	       port->rate.width ? topo_rate_name(port->rate, text) : "-",
@@ -213,14 +212,10 @@ static void print_table(const struct listing *list)
 	const struct survey *survey = &list->survey;
 	int width = 0;
 
-	for (u32 i = 0; i < 2 * list->count; i++) {
-		u32 port = list->cables[i / 2].port;
-		char name[SURVEY_NAME_SIZE];
-
-		port = i % 2 ? survey->ports[port].peer : port;
-		survey_port_name(survey, &survey->ports[port], name);
-		width = max(width, cli_text_width(name) + 2);
-	}
+	for (u32 i = 0; i < list->count; i++)
+		width = max(width,
+			    survey_name_width(survey, list->cables[i].port) +
+				    2);
 	if (list->count)
 		printf("%-*s%-*s%-12s %-8s ERRORS%s\n", width, "PORT", width,
 		       "PEER", "STATE", "RATE",

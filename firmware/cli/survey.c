@@ -216,14 +216,23 @@ char *survey_node_name(const struct survey_node *node,
 	return name;
 }
 
-char *survey_port_name(const struct survey *survey,
-		       const struct survey_port *port,
+char *survey_port_name(const struct survey *survey, u32 port,
 		       char name[SURVEY_NAME_SIZE])
 {
-	size_t len = strlen(survey_node_name(&survey->nodes[port->node], name));
+	const struct survey_port *end = &survey->ports[port];
+	size_t len = strlen(survey_node_name(&survey->nodes[end->node], name));
 
-	snprintf(name + len, SURVEY_NAME_SIZE - len, ":%u", port->number);
+	snprintf(name + len, SURVEY_NAME_SIZE - len, ":%u", end->number);
 	return name;
+}
+
+int survey_name_width(const struct survey *survey, u32 port)
+{
+	char name[SURVEY_NAME_SIZE], peer[SURVEY_NAME_SIZE];
+
+	survey_port_name(survey, port, name);
+	survey_port_name(survey, survey->ports[port].peer, peer);
+	return max(cli_text_width(name), cli_text_width(peer));
 }
 
 char *survey_number(double value, char text[SURVEY_NUMBER_SIZE])

@@ -55,9 +55,11 @@ int survey_compare_nodes(const struct survey *survey, u32 a, u32 b);
 /* These return @name. A node is weft_N, or its description, or its GUID. */
 char *survey_node_name(const struct survey_node *node,
 		       char name[SURVEY_NAME_SIZE]);
-char *survey_port_name(const struct survey *survey,
-		       const struct survey_port *port,
+char *survey_port_name(const struct survey *survey, u32 port,
 		       char name[SURVEY_NAME_SIZE]);
+
+/* The columns that the longer name of a cable's two ports takes. */
+int survey_name_width(const struct survey *survey, u32 port);
 
 /* Three digits and an SI prefix, as in "12.3M". Returns @text. */
 #define SURVEY_NUMBER_SIZE 8

@@ -129,7 +129,7 @@ static json_t *row_to_json(const struct survey *survey, u32 index)
 	char rate[TOPO_RATE_SIZE];
 	json_t *row;
 
-	survey_port_name(survey, survey_peer(survey, port), peer);
+	survey_port_name(survey, port->peer, peer);
 	row = json_pack("{so so si si so ss ss?}", "node",
 			text_to_json(survey_node_name(node, name)), "guid",
 			guid_to_json(node->guid), "port", port->number, "lid",
@@ -148,12 +148,10 @@ static json_t *row_to_json(const struct survey *survey, u32 index)
 	}
 	json_object_set_new(row, "waiting",
 			    json_real(survey_waiting(survey, index)));
-	json_object_set_new(
-		row, "congestion_root",
-		root == SURVEY_NONE ?
-			json_null() :
-			text_to_json(survey_port_name(
-				survey, &survey->ports[root], name)));
+	json_object_set_new(row, "congestion_root",
+			    root == SURVEY_NONE ? json_null() :
+						  text_to_json(survey_port_name(
+							  survey, root, name)));
 	return row;
 }
 
@@ -188,9 +186,8 @@ static void print_row(const struct survey *survey, u32 index, int name_width)
 	const struct survey_port *port = &survey->ports[index];
 	char text[SURVEY_NAME_SIZE];
 
-	put_name(survey_port_name(survey, port, text), name_width);
-	put_name(survey_port_name(survey, survey_peer(survey, port), text),
-		 name_width);
+	put_name(survey_port_name(survey, index, text), name_width);
+	put_name(survey_port_name(survey, port->peer, text), name_width);
 	printf("%-*s", LINK_WIDTH,
 	       port->state == IBA_PORT_ACTIVE ?
 		       topo_rate_name(port->rate, text) :
@@ -203,23 +200,6 @@ static void print_row(const struct survey *survey, u32 index, int name_width)
 						      &columns[i]),
 					     text));
 	putchar('\n');
-}
-
-static int widest_name(const struct top *top, u32 count)
-{
-	const struct survey *survey = &top->survey;
-	int width = MIN_NAME_WIDTH;
-
-	for (u32 i = 0; i < 2 * count; i++) {
-		const struct survey_port *port =
-			&survey->ports[top->rows[i / 2].port];
-		char name[SURVEY_NAME_SIZE];
-
-		survey_port_name(
-			survey, i % 2 ? survey_peer(survey, port) : port, name);
-		width = max(width, cli_text_width(name));
-	}
-	return width;
 }
 
 /* The roots of the largest congestion trees. Returns how many there are. */
@@ -254,10 +234,9 @@ static u32 print_roots(const struct survey *survey)
 		cli_put_line(
 			stdout,
 			"Congestion from %s to %s; %u more port%s behind it",
-			survey_port_name(survey, port, name),
-			survey_port_name(survey, survey_peer(survey, port),
-					 peer),
-			behind, behind == 1 ? " waits" : "s wait");
+			survey_port_name(survey, roots[i], name),
+			survey_port_name(survey, port->peer, peer), behind,
+			behind == 1 ? " waits" : "s wait");
 	}
 	if (count <= MAX_ROOTS)
 		return count;
@@ -267,7 +246,7 @@ static u32 print_roots(const struct survey *survey)
 
 static void print_table(const struct top *top, u32 count)
 {
-	int fixed = LINK_WIDTH + 2, width;
+	int fixed = LINK_WIDTH + 2, width = MIN_NAME_WIDTH;
 	struct winsize size = {};
 	u32 heading;
 
@@ -282,7 +261,9 @@ static void print_table(const struct top *top, u32 count)
 		count = min(count, size.ws_row - heading);
 	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
 		fixed += columns[i].heading ? NUMBER_WIDTH + 1 : 0;
-	width = widest_name(top, count);
+	for (u32 i = 0; i < count; i++)
+		width = max(width,
+			    survey_name_width(&top->survey, top->rows[i].port));
 	if (size.ws_col)
 		width = min(width,
 			    max((size.ws_col - fixed) / 2, MIN_NAME_WIDTH));

@@ -85,10 +85,9 @@ static void put_tooltip(const struct map *map, u32 index, double load,
 	char text[SURVEY_NAME_SIZE];
 
 	fputs(" tooltip=\"", out);
-	put_text(out, survey_port_name(survey, port, text));
+	put_text(out, survey_port_name(survey, index, text));
 	fputs(" to ", out);
-	put_text(out,
-		 survey_port_name(survey, survey_peer(survey, port), text));
+	put_text(out, survey_port_name(survey, port->peer, text));
 	fprintf(out, ", %s", port_state_name(survey_state(survey, index)));
 	if (port->rate.width)
 		fprintf(out, ", %s", topo_rate_name(port->rate, text));
