@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* Fetches surveys of the running fabric, and compares them. */
 #include <stdlib.h>
-#include <time.h>
 #include <unistd.h>
 
 #include <iba/port.h>
@@ -151,13 +150,10 @@ static void find_jams(struct survey *survey)
 
 int survey_next(struct survey *survey, int fd, const char *node, double pause)
 {
-	struct timespec left = { .tv_sec = (time_t)pause };
 	struct survey before = *survey;
 	int status;
 
-	left.tv_nsec = (long)((pause - (double)left.tv_sec) * NSEC_PER_SEC);
-	while (nanosleep(&left, &left) && errno == EINTR)
-		;
+	usleep((useconds_t)(pause * 1e6));
 	*survey = (struct survey){};
 	status = fetch(survey, fd, node);
 	if (!status && survey->time > before.time)
