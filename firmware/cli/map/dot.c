@@ -103,11 +103,9 @@ static void put_tooltip(const struct map *map, u32 index, double load,
 static void write_cells(const struct map *map, u32 index, FILE *out)
 {
 	const struct survey *survey = map->survey;
-	const struct survey_node *node = &survey->nodes[index];
 	u32 cells = 0;
 
-	for (u32 i = node->first_port; i < node->first_port + node->nr_ports;
-	     i++) {
+	map_for_each_port(i, map, index) {
 		u32 peer = map_peer(map, i);
 		double load = survey_load(survey, i);
 		const char *fill;
@@ -349,8 +347,8 @@ static void write_group(const struct map *map, u32 group, FILE *out)
 		"\"; bb=\"%.0f,%.0f,%.0f,%.0f\";",
 		group, frame->low.x, frame->low.y, frame->high.x,
 		frame->high.y);
-	map_for_each_node(node, map)
-		if (map_is_switch(map, node) && map->nodes[node].group == group)
+	for_each_switch(node, map)
+		if (map->nodes[node].group == group)
 			fprintf(out, " n%u;", node);
 	fputs(" }\n", out);
 }

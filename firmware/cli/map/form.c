@@ -15,10 +15,6 @@
 /* In a summary of a fabric of no known form. */
 #define SWITCHES_PER_BOX 64
 
-#define for_each_switch(node, map)   \
-	map_for_each_node(node, map) \
-		if (map_is_switch(map, node))
-
 /* The other switch that a port leads to, or SURVEY_NONE. */
 static u32 next_switch(const struct map *map, u32 port)
 {

@@ -185,11 +185,9 @@ static void lay_out_grid(struct map *map, struct map_point unit)
 		(map->extent[2] - 1) * step.y + unit.y + MESH_GAP,
 	};
 
-	map_for_each_node(i, map) {
+	for_each_switch(i, map) {
 		struct map_node *node = &map->nodes[i];
 
-		if (!map_is_switch(map, i))
-			continue;
 		node->centre.x = node->at[0] * cell.x + node->at[2] * step.x;
 		node->centre.y = -node->at[1] * cell.y - node->at[2] * step.y;
 	}
@@ -222,21 +220,19 @@ static void lay_out_groups(struct map *map, struct map_point unit)
 	struct map_point small, large;
 
 	memset(sizes, 0, 2UL * map->nr_groups * sizeof(*sizes));
-	map_for_each_node(i, map)
-		if (map_is_switch(map, i))
-			most = max(most, ++sizes[map->nodes[i].group]);
+	for_each_switch(i, map)
+		most = max(most, ++sizes[map->nodes[i].group]);
 	unit = add(unit, (struct map_point){ GAP, 2 * GAP });
 	small = ring_for(most, unit);
 	large = ring_for(map->nr_groups,
 			 (struct map_point){ 2 * small.x + unit.x + GAP,
 					     2 * small.y + unit.y + GAP });
-	map_for_each_node(i, map) {
+	for_each_switch(i, map) {
 		u32 group = map->nodes[i].group;
 
-		if (map_is_switch(map, i))
-			map->nodes[i].centre = add(
-				on_ring(large, group, map->nr_groups),
-				on_ring(small, placed[group]++, sizes[group]));
+		map->nodes[i].centre =
+			add(on_ring(large, group, map->nr_groups),
+			    on_ring(small, placed[group]++, sizes[group]));
 	}
 }
 
@@ -244,11 +240,11 @@ static void lay_out_ring(struct map *map, struct map_point unit)
 {
 	u32 count = 0, placed = 0;
 
-	map_for_each_node(i, map)
-		count += map_is_switch(map, i) && map_has_box(map, i);
+	for_each_switch(i, map)
+		count += map_has_box(map, i);
 	unit = add(unit, (struct map_point){ GAP, GAP });
-	map_for_each_node(i, map)
-		if (map_is_switch(map, i) && map_has_box(map, i))
+	for_each_switch(i, map)
+		if (map_has_box(map, i))
 			map->nodes[i].centre =
 				on_ring(ring_for(count, unit), placed++, count);
 }
@@ -258,10 +254,9 @@ static void place_end_nodes(struct map *map, struct map_point unit)
 {
 	struct map_point next = {};
 
-	map_for_each_node(i, map)
-		if (map_is_switch(map, i))
-			next.y = max(next.y, map->nodes[i].centre.y + unit.y +
-						     MESH_GAP);
+	for_each_switch(i, map)
+		next.y =
+			max(next.y, map->nodes[i].centre.y + unit.y + MESH_GAP);
 	map_for_each_node(i, map) {
 		struct map_node *node = &map->nodes[i];
 

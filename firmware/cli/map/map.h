@@ -104,6 +104,10 @@ struct map {
 				  ((i) = (map)->by_name[i##_rank], true); \
 	     i##_rank++)
 
+#define for_each_switch(node, map)   \
+	map_for_each_node(node, map) \
+		if (map_is_switch(map, node))
+
 #define map_for_each_port(port, map, node)                                  \
 	for (u32 port = (map)->survey->nodes[node].first_port,              \
 		 port##_end = (port) + (map)->survey->nodes[node].nr_ports; \
