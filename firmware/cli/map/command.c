@@ -8,22 +8,14 @@
 #include "cli/cli.h"
 #include "cli/map/map.h"
 
-static int run_graphviz(int input)
+/* It reads our standard input. */
+static int run_graphviz(void)
 {
-	static const char *const argv[] = { "dot", "-Tsvg", NULL };
-	posix_spawn_file_actions_t actions;
+	static char *const argv[] = { "dot", "-Tsvg", NULL };
 	int err, status;
 	pid_t pid;
 
-	err = posix_spawn_file_actions_init(&actions);
-	if (!err) {
-		err = posix_spawn_file_actions_adddup2(&actions, input,
-						       STDIN_FILENO);
-		if (!err)
-			err = posix_spawnp(&pid, argv[0], &actions, NULL,
-					   (char *const *)argv, environ);
-		posix_spawn_file_actions_destroy(&actions);
-	}
+	err = posix_spawnp(&pid, argv[0], NULL, NULL, argv, environ);
 	if (err)
 		return cli_fail(
 			"cannot run dot: %s; install Graphviz, or leave out --svg",
@@ -42,11 +34,12 @@ static int write_svg(const struct map *map)
 		return cli_fail("cannot make a temporary file: %s",
 				strerror(errno));
 	map_write_dot(map, dot);
-	if (fflush(dot) || lseek(fileno(dot), 0, SEEK_SET))
+	if (fflush(dot) || lseek(fileno(dot), 0, SEEK_SET) ||
+	    dup2(fileno(dot), STDIN_FILENO) < 0)
 		status = cli_fail("cannot write a temporary file: %s",
 				  strerror(errno));
 	else
-		status = run_graphviz(fileno(dot));
+		status = run_graphviz();
 	fclose(dot);
 	return status;
 }
