@@ -2,7 +2,7 @@
 /* `weft check`: reads a topology without running it. */
 #include "cli/answer.h"
 #include "cli/cli.h"
-#include "cli/up/sites.h"
+#include "cli/up/config.h"
 #include "topology/rate.h"
 #include "os/to_json.h"
 #include "topology/file.h"

@@ -3,7 +3,6 @@
 #include "cli/answer.h"
 #include "cli/cli.h"
 #include "cli/load/report.h"
-#include "cli/up/sites.h"
 #include "os/management/umad_limits.h"
 
 static bool is(const json_t *object, const char *key, const char *value)
@@ -23,6 +22,30 @@ static void print_fabric(const json_t *status)
 	       answer_number(status, "links"),
 	       answer_number(status, "links_up"),
 	       answer_number(status, "links_active"));
+}
+
+static void print_site(const json_t *site)
+{
+	printf("Site %s at %s: nodes %lld, ", answer_text(site, "name"),
+	       answer_text(site, "address"), answer_number(site, "nodes"));
+	if (!is(site, "state", "here"))
+		printf("cables to here %lld, ", answer_number(site, "cables"));
+	fputs(answer_text(site, "state"), stdout);
+	if (*answer_text(site, "problem"))
+		printf(": %s", answer_text(site, "problem"));
+	putchar('\n');
+}
+
+static void print_sites(const json_t *status)
+{
+	const json_t *site;
+	size_t i;
+
+	json_array_foreach(json_object_get(status, "sites"), i, site)
+		print_site(site);
+	if (*answer_text(status, "turned_away"))
+		printf("Last call turned away: %s\n",
+		       answer_text(status, "turned_away"));
 }
 
 static void print_port(const json_t *port)
@@ -128,7 +151,7 @@ static void print_status(const json_t *status)
 	size_t i;
 
 	print_fabric(status);
-	cli_sites_print(status);
+	print_sites(status);
 	json_array_foreach(json_object_get(status, "cards"), i, card)
 		print_card(card);
 	report_credit_loop(status);

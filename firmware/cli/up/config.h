@@ -3,8 +3,14 @@
 #ifndef CLI_UP_CONFIG_H
 #define CLI_UP_CONFIG_H
 
-#include "cli/up/sites.h"
+#include "cli/cli.h"
 #include "daemon/daemon.h"
+
+#define CLI_OPTION_SITES                                             \
+	{                                                            \
+		"sites", "NAME[=ADDRESS],...",                       \
+			"split the topology evenly over these sites" \
+	}
 
 /* clang-format off */
 #define CLI_DAEMON_OPTIONS						      \
