@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB */
-/* What the commands of ibsim's console share. */
+/* The part of `weft up` that stands in for ibsim: its socket and console. */
 #ifndef CLI_CONSOLE_CONSOLE_H
 #define CLI_CONSOLE_CONSOLE_H
 
@@ -21,6 +21,11 @@ struct cli_sim {
 	size_t len;
 	unsigned int files; /* run since the last line from the input */
 };
+
+/* Fills a zeroed @sim. A @console reads standard input. Returns an exit status. */
+int cli_sim_start(struct cli_sim *sim, struct daemon *daemon, bool console);
+/* Must come before the fabric's end. */
+void cli_sim_stop(struct cli_sim *sim);
 
 /* "NODE" or "NODE"[PORT] */
 struct console_target {

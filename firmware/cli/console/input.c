@@ -7,7 +7,6 @@
 
 #include "cli/cli.h"
 #include "cli/console/console.h"
-#include "cli/up/sim.h"
 #include "os/text_file.h"
 
 #define MAX_TEXT (16UL << 20)
@@ -159,35 +158,28 @@ static void pause_ended(struct timer *timer)
 	task_post(sched_of(sim), &sim->work);
 }
 
-struct cli_sim *cli_sim_start(struct daemon *daemon, bool console)
+int cli_sim_start(struct cli_sim *sim, struct daemon *daemon, bool console)
 {
-	struct cli_sim *sim = calloc(1, sizeof(*sim));
-	int err = -ENOMEM;
+	int err;
 
-	if (sim) {
-		sim->daemon = daemon;
-		sim->server.loop = &daemon->loop;
-		sim->server.fabric = daemon->fabric;
-		sim->server.warn = cli_warn;
-		err = sim_listen(&sim->server);
-	}
+	sim->daemon = daemon;
+	sim->server.loop = &daemon->loop;
+	sim->server.fabric = daemon->fabric;
+	sim->server.warn = cli_warn;
+	err = sim_listen(&sim->server);
 	if (err == -EADDRINUSE)
-		cli_fail(
+		return cli_fail(
 			"a simulator called \"%s\" is running; stop it, or set " SIM_NAME_ENV
 			" to another name",
 			sim->server.name);
-	else if (err == -EUSERS)
-		cli_fail(
+	if (err == -EUSERS)
+		return cli_fail(
 			"another user holds the name \"%s\", and would get what your programs send; set " SIM_NAME_ENV
 			" to another name",
 			sim->server.name);
-	else if (err)
-		cli_fail("cannot open the simulator's socket: %s",
-			 strerror(-err));
-	if (err) {
-		free(sim);
-		return NULL;
-	}
+	if (err)
+		return cli_fail("cannot open the simulator's socket: %s",
+				strerror(-err));
 
 	sim->input = (struct loop_watch){ STDIN_FILENO, read_input };
 	task_init(&sim->work, work);
@@ -200,17 +192,14 @@ struct cli_sim *cli_sim_start(struct daemon *daemon, bool console)
 		/* Scripts that were written for ibsim wait for these words. */
 		puts("Network simulator ready.");
 	}
-	return sim;
+	return 0;
 }
 
 void cli_sim_stop(struct cli_sim *sim)
 {
-	if (!sim)
-		return;
 	watch_input(sim, false);
 	timer_stop(sched_of(sim), &sim->pause);
 	task_cancel(&sim->work);
 	sim_close(&sim->server);
 	free(sim->text);
-	free(sim);
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR Linux-OpenIB
 /* `weft up`: builds a fabric and runs it until it is told to stop. */
+#include "cli/console/console.h"
 #include "cli/up/config.h"
-#include "cli/up/sim.h"
 #include "daemon/local_cards.h"
 #include "daemon/vfio_cards.h"
 #include "fabric/split/split.h"
@@ -99,10 +99,13 @@ static int serve(struct daemon *daemon)
 
 static int simulate(struct up *up)
 {
-	struct cli_sim *sim = cli_sim_start(&up->daemon, up->parent_fd < 0);
-	int status = sim ? serve(&up->daemon) : CLI_FAILED;
+	struct cli_sim sim = {};
+	int status;
 
-	cli_sim_stop(sim);
+	if (cli_sim_start(&sim, &up->daemon, up->parent_fd < 0))
+		return CLI_FAILED;
+	status = serve(&up->daemon);
+	cli_sim_stop(&sim);
 	return status;
 }
 
