@@ -59,7 +59,8 @@ static void hosts_ready(struct cluster *cluster)
 	run->started_at = cluster->loop->sched.now;
 	if (virtual)
 		run_start_time(run);
-	run_play_scenario(run);
+	if (!run->player.failed && player_start(&run->player))
+		run_fail(run, HOST_FAILED, "out of memory");
 	if (run->daemon.going_down)
 		return;
 	err = vsock_connect(&cluster->hosts[0].vsock, HOST_PORT_COMMAND,
@@ -170,6 +171,16 @@ static int has_slot(struct daemon *daemon, struct node *node, u32 number)
 	return 0;
 }
 
+static void on_played(struct player *player, const struct player_step *step,
+		      const char *error)
+{
+	struct run *run = container_of(player, struct run, player);
+
+	if (error)
+		run_fail(run, HOST_FAILED, "%s:%u: %s",
+			 run->options.scenario.name, step->line, error);
+}
+
 static int watch_run(struct daemon *daemon)
 {
 	struct run *run = container_of(daemon, struct run, daemon);
@@ -184,7 +195,11 @@ static int watch_run(struct daemon *daemon)
 	if (run->options.timeout_ns)
 		timer_start(&daemon->loop.sched, &run->timeout,
 			    run->options.timeout_ns);
-	run_check_scenario(run);
+	run->player = (struct player){ .daemon = daemon,
+				       .steps = run->options.scenario.steps,
+				       .count = run->options.scenario.count,
+				       .played = on_played };
+	player_check(&run->player);
 	return 0;
 }
 

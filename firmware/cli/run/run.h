@@ -58,10 +58,6 @@ void run_end(struct run *run);
 /* Ends it otherwise. Only the first reason counts. */
 __printf(3, 4) void run_fail(struct run *run, int status, const char *fmt, ...);
 
-/* Checks the scenario against the fabric, and later plays it. Both may fail. */
-void run_check_scenario(struct run *run);
-void run_play_scenario(struct run *run);
-
 /* Those that start something fail with daemon.error. */
 int run_start_captures(struct run *run);
 void run_flush_captures(struct run *run);
