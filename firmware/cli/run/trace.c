@@ -182,14 +182,8 @@ json_t *trace_traffic(const struct trace *trace)
 	return all;
 }
 
-static void keep(void *traffic)
-{
-}
-
 void trace_free(struct trace *trace)
 {
-	tdestroy(trace->kinds, keep);
-	for (u32 i = 0; i < trace->nr_traffic; i++)
-		free(trace->traffic[i]);
+	tdestroy(trace->kinds, free);
 	free(trace->traffic);
 }

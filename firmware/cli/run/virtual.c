@@ -54,11 +54,6 @@ static void stop_time_came(struct timer *timer)
 	container_of(timer, struct run, stop_timer)->has_to_stop = true;
 }
 
-static u64 count_errors(const struct host *host)
-{
-	return hca_count_errors(host->slots[0]->hca);
-}
-
 /* Before the hosts learn of what the turn has brought. */
 static void check_stop(struct timeline *timeline)
 {
@@ -70,7 +65,7 @@ static void check_stop(struct timeline *timeline)
 	     run->options.stops_at_error && i < run->cluster.nr_hosts; i++) {
 		const struct host *host = &run->cluster.hosts[i];
 
-		if (count_errors(host)) {
+		if (hca_count_errors(host->slots[0]->hca)) {
 			stand_still(run, host->name);
 			return;
 		}
@@ -200,16 +195,15 @@ int run_finish_time(struct run *run)
 void run_report_time(const struct run *run, json_t *report)
 {
 	json_t *hosts = json_array();
-	char digest[17];
 
 	for (u32 i = 0; i < run->cluster.nr_hosts; i++)
 		json_array_append_new(hosts,
 				      json_string(run->cluster.hosts[i].name));
-	snprintf(digest, sizeof(digest), "%016llx", run->trace.digest);
 	json_object_update_new(
 		report,
-		json_pack("{sI ss sb so so}", "virtual_ns",
-			  (json_int_t)run->ended_at, "digest", digest,
+		json_pack("{sI so sb so so}", "virtual_ns",
+			  (json_int_t)run->ended_at, "digest",
+			  json_sprintf("%016llx", run->trace.digest),
 			  "repeatable", !run->is_unrepeatable, "hosts", hosts,
 			  "traffic", trace_traffic(&run->trace)));
 }
