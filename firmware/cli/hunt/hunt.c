@@ -8,8 +8,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "cli/faults/change.h"
-#include "cli/run/options.h"
+#include "cli/answer.h"
 
 #define DEFAULT_TRIES 100
 #define SHOWN_BYTES 4096 /* of a failed run's output */
@@ -24,13 +23,13 @@
 static void no_faults(const struct hunt *hunt, const struct series *series,
 		      u64 index, struct schedule *schedule)
 {
-	*schedule = (struct schedule){ .seed = hunt->seed };
+	*schedule = (struct schedule){ .seed = hunt->run.daemon.fabric.seed };
 }
 
 static void new_faults(const struct hunt *hunt, const struct series *series,
 		       u64 index, struct schedule *schedule)
 {
-	schedule_make(hunt, hunt->seed + 1 + index, schedule);
+	schedule_make(hunt, hunt->run.daemon.fabric.seed + 1 + index, schedule);
 }
 
 static void one_fewer(const struct hunt *hunt, const struct series *series,
@@ -131,8 +130,9 @@ static int check_passing(struct hunt *hunt, struct outcome *outcome)
 		return HOST_FAILED;
 	}
 	hunt->passing = json_incref(outcome->report);
-	took = json_integer_value(json_object_get(hunt->passing, "virtual_ns"));
-	hunt->timeout_ns = hunt->timeout_ns ?: HANG_FACTOR * took + HANG_NS;
+	took = answer_number(hunt->passing, "virtual_ns");
+	if (!hunt->run.timeout_ns)
+		hunt->run.timeout_ns = HANG_FACTOR * took + HANG_NS;
 	if (!json_array_size(json_object_get(hunt->passing, "traffic")))
 		cli_warn(
 			"the command sends no packet, so only seeds are tried");
@@ -185,18 +185,13 @@ static bool can_write(const char *path)
 static int prepare(struct hunt *hunt, const struct cli_args *args)
 {
 	const char *report = cli_value(args, "report");
-	struct run_options options;
 
 	if (!*args->words)
 		cli_misuse("'weft hunt' needs a COMMAND, after --");
 	hunt->args = args;
 	hunt->kinds = schedule_choose_kinds(cli_value(args, "faults"));
-	if (run_options_read(&options, args, true))
+	if (run_options_read(&hunt->run, args, true))
 		return HOST_FAILED;
-	hunt->has_manager = options.manager;
-	hunt->seed = options.daemon.fabric.seed;
-	hunt->timeout_ns = options.timeout_ns;
-	hunt->base = options.scenario;
 
 	sched_getaffinity(0, sizeof(hunt->cpus), &hunt->cpus);
 	hunt->nr_workers = max(CPU_COUNT(&hunt->cpus), 1);
@@ -233,7 +228,7 @@ static int hunt_run(const struct cli_args *args)
 	}
 	outcome_free(&outcome);
 	json_decref(hunt.passing);
-	scenario_free(&hunt.base);
+	scenario_free(&hunt.run.scenario);
 	free(hunt.input.data);
 	return status;
 }

@@ -8,7 +8,7 @@
 
 #include <sched.h>
 
-#include "cli/faults/scenario.h"
+#include "cli/run/options.h"
 #include "hosts/client.h"
 
 #define SCHEDULE_MAX_FAULTS 4
@@ -31,11 +31,8 @@ struct outcome {
 struct hunt {
 	const struct cli_args *args;
 	struct host_input input; /* for every try */
-	struct scenario base; /* the user's own, which every try plays */
-	u64 seed;
-	u64 timeout_ns; /* 0 for none */
+	struct run_options run; /* every try also plays its scenario */
 	u32 kinds; /* a bit for each kind of fault that is tried */
-	bool has_manager;
 	cpu_set_t cpus;
 	u32 nr_workers; /* one for each of those */
 	json_t *passing; /* the report of the run with no fault */

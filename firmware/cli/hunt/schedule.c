@@ -4,7 +4,7 @@
 
 #include "base/rng.h"
 #include "base/sched.h"
-#include "cli/faults/change.h"
+#include "cli/answer.h"
 #include "cli/hunt/hunt.h"
 
 #define DATAGRAMS 3 /* the service in the top bits of an opcode */
@@ -182,18 +182,14 @@ static const struct kind *draw_kind(struct draw *draw, u32 allowed,
 	return chosen;
 }
 
-static u64 number_of(const json_t *object, const char *key)
-{
-	return json_integer_value(json_object_get(object, key));
-}
-
 static const json_t *draw_packets(struct draw *draw, const json_t *traffic)
 {
 	const json_t *kind = NULL;
 
 	/* Datagrams are mostly the kernel's, and come in many kinds. */
 	for (int i = 0;
-	     i < 3 && (!i || number_of(kind, "opcode") >> 5 == DATAGRAMS); i++)
+	     i < 3 && (!i || answer_number(kind, "opcode") >> 5 == DATAGRAMS);
+	     i++)
 		kind = json_array_get(traffic,
 				      rng_below(&draw->rng,
 						json_array_size(traffic)));
@@ -206,7 +202,7 @@ static const json_t *draw_packets(struct draw *draw, const json_t *traffic)
  */
 static void draw_moment(struct draw *draw, const json_t *kind)
 {
-	u32 count = min_t(u64, number_of(kind, "packets"), U32_MAX);
+	u32 count = min_t(u64, answer_number(kind, "packets"), U32_MAX);
 	u32 near = min(spread(draw, 4), count);
 	const u32 choices[] = { near, count + 1 - near, one_to(draw, count),
 				one_to(draw, count) };
@@ -218,7 +214,7 @@ static void draw_moment(struct draw *draw, const json_t *kind)
 			 answer_text(kind, "port"));
 	snprintf(draw->packets, sizeof(draw->packets),
 		 "--direction out --opcode 0x%02llx --qp 0x%llx",
-		 number_of(kind, "opcode"), number_of(kind, "qp"));
+		 answer_number(kind, "opcode"), answer_number(kind, "qp"));
 	fprintf(draw->out, "packet %u at %s %s  ",
 		choices[rng_below(&draw->rng, ARRAY_SIZE(choices))], draw->port,
 		draw->packets);
@@ -230,7 +226,7 @@ void schedule_make(const struct hunt *hunt, u64 seed, struct schedule *schedule)
 	struct draw draw = { .rng = { seed },
 			     .hosts = json_object_get(hunt->passing, "hosts") };
 	u32 count = one_to(&draw, SCHEDULE_MAX_FAULTS);
-	bool has_manager = hunt->has_manager;
+	bool has_manager = hunt->run.manager;
 	const struct kind *kind;
 
 	*schedule = (struct schedule){ .seed = seed };
@@ -254,10 +250,10 @@ void schedule_print(const struct hunt *hunt, const struct schedule *schedule,
 		    FILE *out)
 {
 	fprintf(out, "weft-scenario 2\nseed %llu\n", schedule->seed);
-	if (hunt->timeout_ns)
+	if (hunt->run.timeout_ns)
 		fprintf(out, "timeout %llums\n",
-			DIV_ROUND_UP(hunt->timeout_ns, NSEC_PER_MSEC));
-	scenario_print_steps(&hunt->base, out);
+			DIV_ROUND_UP(hunt->run.timeout_ns, NSEC_PER_MSEC));
+	scenario_print_steps(&hunt->run.scenario, out);
 	for (u32 i = 0; i < schedule->nr_faults; i++)
 		fprintf(out, "%s\n", schedule->faults[i]);
 }
