@@ -170,16 +170,15 @@ static int search(struct hunt *hunt, struct outcome *outcome, const char *out)
 }
 
 /* Before the hunt, so that what it finds is not lost. */
-static bool can_write(const char *path)
+static int check_writable(const char *path)
 {
 	char folder[PATH_MAX];
 
 	snprintf(folder, sizeof(folder), "%s", path);
 	if (!access(path, W_OK) ||
 	    (errno == ENOENT && !access(dirname(folder), W_OK)))
-		return true;
-	cli_fail("cannot write %s: %s", path, strerror(errno));
-	return false;
+		return 0;
+	return cli_fail("cannot write %s: %s", path, strerror(errno));
 }
 
 static int prepare(struct hunt *hunt, const struct cli_args *args)
@@ -191,22 +190,19 @@ static int prepare(struct hunt *hunt, const struct cli_args *args)
 	hunt->args = args;
 	hunt->kinds = schedule_choose_kinds(cli_value(args, "faults"));
 	if (run_options_read(&hunt->run, args, true))
-		return HOST_FAILED;
+		return CLI_FAILED;
 
 	sched_getaffinity(0, sizeof(hunt->cpus), &hunt->cpus);
 	hunt->nr_workers = max(CPU_COUNT(&hunt->cpus), 1);
-	if (!can_write(cli_value(args, "out") ?: "hunt.scenario") ||
-	    (report && !can_write(report)))
-		return HOST_FAILED;
-	if (host_input_read(&hunt->input)) {
-		cli_fail("cannot read the input: %s", strerror(errno));
-		return HOST_FAILED;
-	}
-	if (hunt->input.length && !hunt->input.has_ended) {
-		cli_fail("the input must end, without a pause, within %d MiB",
-			 HOST_INPUT_MAX >> 20);
-		return HOST_FAILED;
-	}
+	if (check_writable(cli_value(args, "out") ?: "hunt.scenario") ||
+	    (report && check_writable(report)))
+		return CLI_FAILED;
+	if (host_input_read(&hunt->input))
+		return cli_fail("cannot read the input: %s", strerror(errno));
+	if (hunt->input.length && !hunt->input.has_ended)
+		return cli_fail(
+			"the input must end, without a pause, within %d MiB",
+			HOST_INPUT_MAX >> 20);
 	return 0;
 }
 
@@ -215,7 +211,7 @@ static int hunt_run(const struct cli_args *args)
 	const char *report = cli_value(args, "report");
 	struct outcome outcome = {};
 	struct hunt hunt = {};
-	int status = prepare(&hunt, args);
+	int status = prepare(&hunt, args) ? HOST_FAILED : 0;
 
 	/* So that a try that was ended early has cleaned up before we end. */
 	signal(SIGCHLD, SIG_DFL);
