@@ -50,13 +50,17 @@ struct cli_command {
 
 /* Adds @command, a struct cli_command, to `weft`. */
 #define CLI_COMMAND(command) CLI_COMMAND_AT(command, &(command))
-#define CLI_COMMAND_AT(id, pointer)                       \
-	static const struct cli_command *const id##_entry \
+#define CLI_COMMAND_AT(id, pointer)                 \
+	static const struct cli_command *id##_entry \
 		__attribute__((used, section("weft_commands"))) = (pointer)
 
-/* The linker gathers them all between these two. */
-extern const struct cli_command *const __start_weft_commands[];
-extern const struct cli_command *const __stop_weft_commands[];
+/* The linker gathers them all between these two, and main() sorts them. */
+extern const struct cli_command *__start_weft_commands[];
+extern const struct cli_command *__stop_weft_commands[];
+
+#define for_each_command(command)                                      \
+	for (const struct cli_command **entry = __start_weft_commands; \
+	     entry != __stop_weft_commands && ((command) = *entry); entry++)
 
 struct cli_args {
 	const struct cli_command *command;

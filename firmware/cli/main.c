@@ -6,23 +6,12 @@
 #include "cli/suggest.h"
 #include "base/version.h"
 
-/* The first command whose name sorts after @name, or NULL. */
-static const struct cli_command *command_after(const char *name)
+static int compare_names(const void *left, const void *right)
 {
-	const struct cli_command *const *entry;
-	const struct cli_command *best = NULL;
+	const struct cli_command *const *a = left, *const *b = right;
 
-	for (entry = __start_weft_commands; entry != __stop_weft_commands;
-	     entry++)
-		if (strcmp((*entry)->name, name) > 0 &&
-		    (!best || strcmp((*entry)->name, best->name) < 0))
-			best = *entry;
-	return best;
+	return strcmp((*a)->name, (*b)->name);
 }
-
-#define for_each_command(command)                      \
-	for ((command) = command_after(""); (command); \
-	     (command) = command_after((command)->name))
 
 static bool is_help(const char *word)
 {
@@ -149,8 +138,12 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
-	int status = run(argc, argv);
+	int status;
 
+	qsort(__start_weft_commands,
+	      __stop_weft_commands - __start_weft_commands, sizeof(void *),
+	      compare_names);
+	status = run(argc, argv);
 	if ((fflush(stdout) || ferror(stdout)) && !status)
 		return cli_fail("cannot write the output: %s", strerror(errno));
 	return status;

@@ -5,24 +5,14 @@
 #include <ctype.h>
 #include <unistd.h>
 
-const struct cli_command *change_named(const char *name)
+const struct cli_command *change_find(const char *name)
 {
-	const struct cli_command *const *entry;
+	const struct cli_command *command;
 
-	for (entry = __start_weft_commands; entry != __stop_weft_commands;
-	     entry++)
-		if ((*entry)->run == change_run &&
-		    !strcmp((*entry)->name, name))
-			return *entry;
+	for_each_command(command)
+		if (command->run == change_run && !strcmp(command->name, name))
+			return command;
 	return NULL;
-}
-
-const struct cli_command *change_find(const char *first, const char *second)
-{
-	char name[64];
-
-	snprintf(name, sizeof(name), "%s %s", first, second);
-	return change_named(name);
 }
 
 static void add_operand(struct change *change, const char *key, bool needed)
@@ -60,12 +50,11 @@ static void complete(struct change *change)
 
 static __attribute__((constructor)) void complete_all(void)
 {
-	const struct cli_command *const *entry;
+	const struct cli_command *command;
 
-	for (entry = __start_weft_commands; entry != __stop_weft_commands;
-	     entry++)
-		if ((*entry)->run == change_run)
-			complete(container_of(*entry, struct change, command));
+	for_each_command(command)
+		if (command->run == change_run)
+			complete(container_of(command, struct change, command));
 }
 
 json_t *change_request(const struct cli_args *args)

@@ -46,9 +46,8 @@ int change_run(const struct cli_args *args);
 int change_open(const struct cli_command *command, int fd, const json_t *args,
 		int *file);
 
-/* The command of these two words, if it is a change, or NULL. */
-const struct cli_command *change_find(const char *first, const char *second);
-const struct cli_command *change_named(const char *name);
+/* The command of this name, if it is a change, or NULL. */
+const struct cli_command *change_find(const char *name);
 
 /* The arguments of the request, or NULL if some text is not UTF-8. */
 json_t *change_request(const struct cli_args *args);

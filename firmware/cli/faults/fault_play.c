@@ -61,7 +61,7 @@ static int carry_out(const struct play *play, const struct player_step *step)
 	int status, file, err;
 	json_t *answer;
 
-	if (change_open(change_named(name), play->control, step->args, &file))
+	if (change_open(change_find(name), play->control, step->args, &file))
 		return CLI_FAILED;
 	err = control_call(play->control, name, json_incref(step->args), file,
 			   &answer);

@@ -114,10 +114,13 @@ static int take_option(struct parser *parser, struct cli_args *args,
 static int read_command(struct parser *parser, struct cli_args *args,
 			char **word)
 {
+	char name[64] = "";
+
 	if (*word && !strcmp(*word, "weft"))
 		word++;
-	args->command = word[0] && word[1] ? change_find(word[0], word[1]) :
-					     NULL;
+	if (word[0] && word[1])
+		snprintf(name, sizeof(name), "%s %s", word[0], word[1]);
+	args->command = change_find(name);
 	if (!args->command)
 		return fail(
 			parser,
