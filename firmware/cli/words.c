@@ -144,25 +144,9 @@ json_t *cli_words(const char *const *words, u32 mask)
 	return list;
 }
 
-json_t *cli_hex(const void *bytes, size_t len)
-{
-	char *text = calloc(len + 1, 2);
-	json_t *string;
-
-	for (size_t i = 0; text && i < len; i++)
-		snprintf(text + 2 * i, 3, "%02x", ((const u8 *)bytes)[i]);
-	string = json_string(text);
-	free(text);
-	return string;
-}
-
 json_t *cli_fixed_text(const void *text, size_t len)
 {
-	char *copy = strndup(text, len);
-	json_t *string = copy ? text_to_json(copy) : NULL;
-
-	free(copy);
-	return string;
+	return text_to_json(strndupa(text, len));
 }
 
 void cli_put_value(const json_t *value)

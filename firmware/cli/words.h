@@ -38,8 +38,7 @@ size_t cli_parse_hex(const char *what, const char *text, u8 *bytes,
 json_t *cli_word(const char *const *words, u32 value);
 /* An array of the words for the bits of @mask. */
 json_t *cli_words(const char *const *words, u32 mask);
-json_t *cli_hex(const void *bytes, size_t len);
-/* A field of @len bytes that holds text, with no NUL if it is full. */
+/* A short field of @len bytes that holds text, with no NUL if it is full. */
 json_t *cli_fixed_text(const void *text, size_t len);
 
 /* Prints a string, a number or an array of strings for people to read. */

@@ -281,12 +281,15 @@ static json_t *decode(int class_index, const struct iba_notice *notice)
 	u16 number = be16_to_cpu(notice->trap_number);
 	const struct trap *trap =
 		find_trap(class_index, generic ? number : VENDORS);
+	char data[2 * sizeof(notice->details) + 1];
 	json_t *details = json_object();
 
+	for (size_t i = 0; i < sizeof(notice->details); i++)
+		snprintf(data + 2 * i, 3, "%02x", notice->details[i]);
 	for (const struct field *field = trap->fields; field->name; field++)
 		json_object_set_new(details, field->name,
 				    field_value(field, notice->details));
-	return json_pack("{so ss sb so si so ss si so? so so}", "time",
+	return json_pack("{so ss sb so si so ss si so? so ss}", "time",
 			 timestamp(), "class", mgr_classes[class_index].name,
 			 "generic", generic, "type",
 			 cli_word(cli_notice_types,
@@ -298,8 +301,7 @@ static json_t *decode(int class_index, const struct iba_notice *notice)
 			 "event", trap->text, "lid",
 			 be16_to_cpu(notice->issuer_lid), "gid",
 			 gid_value(&notice->issuer_gid), "details", details,
-			 "data",
-			 cli_hex(notice->details, sizeof(notice->details)));
+			 "data", data);
 }
 
 static void print_text(const json_t *decoded, const struct iba_notice *notice)
