@@ -8,6 +8,7 @@
 
 #define REPORT_VERSION 1
 #define VERDICT_WIDTH 9
+#define TEXT_SIZE 1024
 
 static const char *const verdicts[] = {
 	[DOCTOR_OK] = "ok",
@@ -15,47 +16,41 @@ static const char *const verdicts[] = {
 	[DOCTOR_PROBLEM] = "problem",
 };
 
-static __printf(3, 0) void set_text(struct doctor *doctor, const char *key,
-				    const char *fmt, va_list ap)
-{
-	size_t last = json_array_size(doctor->findings) - 1;
-	char text[1024];
-
-	vsnprintf(text, sizeof(text), fmt, ap);
-	json_object_set_new(json_array_get(doctor->findings, last), key,
-			    text_to_json(text));
-}
-
 void doctor_report(struct doctor *doctor, enum doctor_verdict verdict,
 		   const char *cause, const char *subject, const char *fmt, ...)
 {
+	char message[TEXT_SIZE];
 	va_list ap;
 
-	json_array_append_new(doctor->findings,
-			      json_pack("{ss ss so sn sn}", "verdict",
-					verdicts[verdict], "cause", cause,
-					"subject", text_to_json(subject),
-					"message", "advice"));
 	va_start(ap, fmt);
-	set_text(doctor, "message", fmt, ap);
+	vsnprintf(message, sizeof(message), fmt, ap);
 	va_end(ap);
+	json_array_append_new(
+		doctor->findings,
+		json_pack("{ss ss so so sn}", "verdict", verdicts[verdict],
+			  "cause", cause, "subject", text_to_json(subject),
+			  "message", text_to_json(message), "advice"));
 }
 
 void doctor_advise(struct doctor *doctor, const char *fmt, ...)
 {
-	size_t count = json_array_size(doctor->findings);
-	json_t *last = json_array_get(doctor->findings, count - 1);
+	json_t *advice, *finding, *last = NULL;
+	char text[TEXT_SIZE];
 	va_list ap;
+	size_t i;
 
 	va_start(ap, fmt);
-	set_text(doctor, "advice", fmt, ap);
+	vsnprintf(text, sizeof(text), fmt, ap);
 	va_end(ap);
-	for (size_t i = 0; i < count - 1; i++)
-		if (json_equal(
-			    json_object_get(json_array_get(doctor->findings, i),
-					    "advice"),
-			    json_object_get(last, "advice")))
-			json_object_set_new(last, "advice", json_null());
+	advice = text_to_json(text);
+	json_array_foreach(doctor->findings, i, finding) {
+		if (json_equal(json_object_get(finding, "advice"), advice)) {
+			json_decref(advice);
+			return;
+		}
+		last = finding;
+	}
+	json_object_set_new(last, "advice", advice);
 }
 
 static void print_finding(const json_t *finding)
