@@ -37,7 +37,7 @@ struct listing {
 	unsigned int wanted; /* traits, or 0 for all cables */
 };
 
-static u8 peer_type(const struct survey *survey, const struct survey_port *port)
+static u8 peer_type(const struct survey *survey, u32 port)
 {
 	return survey->nodes[survey_peer(survey, port)->node].type;
 }
@@ -52,19 +52,19 @@ static bool is_slower(struct topo_rate a, struct topo_rate b)
  * A dump has only the rate that each link had trained to. So a cable that is
  * slower than most of its node's that lead to such peers should have theirs.
  */
-static struct topo_rate expected_rate(const struct survey *survey,
-				      const struct survey_port *port)
+static struct topo_rate expected_rate(const struct survey *survey, u32 index)
 {
+	const struct survey_port *port = &survey->ports[index];
 	const struct survey_node *node = &survey->nodes[port->node];
 	struct topo_rate theirs = {};
 	u32 alike = 0, faster = 0;
 
-	for (u32 i = 0; i < node->nr_ports; i++) {
-		const struct survey_port *it =
-			&survey->ports[node->first_port + i];
+	for (u32 i = node->first_port; i < node->first_port + node->nr_ports;
+	     i++) {
+		const struct survey_port *it = &survey->ports[i];
 
 		if (it->peer == SURVEY_NONE ||
-		    peer_type(survey, it) != peer_type(survey, port))
+		    peer_type(survey, i) != peer_type(survey, index))
 			continue;
 		alike++;
 		if (!is_slower(port->full_rate, it->full_rate))
@@ -79,7 +79,7 @@ static struct cable examine(const struct survey *survey, u32 index,
 			    double most_load)
 {
 	const struct survey_port *port = &survey->ports[index];
-	struct cable cable = { index, expected_rate(survey, port), 0 };
+	struct cable cable = { index, expected_rate(survey, index), 0 };
 	double load = survey_load(survey, index);
 
 	if (survey_state(survey, index) == IBA_PORT_DOWN)
@@ -111,7 +111,7 @@ static int compare_cables(const void *a, const void *b, void *survey)
 static bool is_first_end(const struct survey *survey, u32 index)
 {
 	const struct survey_port *port = &survey->ports[index];
-	const struct survey_port *peer = survey_peer(survey, port);
+	const struct survey_port *peer = survey_peer(survey, index);
 	bool is_switch = survey->nodes[port->node].type == IBA_NODE_SWITCH;
 
 	if (!peer)
@@ -120,7 +120,7 @@ static bool is_first_end(const struct survey *survey, u32 index)
 		return false;
 	if (survey->named != SURVEY_NONE && peer->node != port->node)
 		return true;
-	if (is_switch != (peer_type(survey, port) == IBA_NODE_SWITCH))
+	if (is_switch != (peer_type(survey, index) == IBA_NODE_SWITCH))
 		return is_switch;
 	return compare_ports(survey, index, port->peer) < 0;
 }

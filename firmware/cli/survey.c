@@ -109,8 +109,7 @@ static u32 find_root(const struct survey *survey, u32 start)
 	u32 port = start;
 
 	for (unsigned int depth = 0; depth < MAX_TREE_DEPTH; depth++) {
-		const struct survey_port *peer =
-			survey_peer(survey, &survey->ports[port]);
+		const struct survey_port *peer = survey_peer(survey, port);
 
 		if (!peer || !survey->jams[port].waits)
 			return port;
@@ -181,17 +180,13 @@ double survey_load(const struct survey *survey, u32 port)
 
 u64 survey_errors(const struct survey *survey, u32 port)
 {
-	const struct survey_port *end = &survey->ports[port];
-
-	return end->counters[SURVEY_ERRORS] +
-	       survey_peer(survey, end)->counters[SURVEY_ERRORS];
+	return survey->ports[port].counters[SURVEY_ERRORS] +
+	       survey_peer(survey, port)->counters[SURVEY_ERRORS];
 }
 
 u8 survey_state(const struct survey *survey, u32 port)
 {
-	const struct survey_port *end = &survey->ports[port];
-
-	return min(end->state, survey_peer(survey, end)->state);
+	return min(survey->ports[port].state, survey_peer(survey, port)->state);
 }
 
 int survey_compare_nodes(const struct survey *survey, u32 a, u32 b)

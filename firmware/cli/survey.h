@@ -33,10 +33,12 @@ struct survey {
 int survey_next(struct survey *survey, int fd, const char *node, double pause);
 void survey_free(struct survey *survey);
 
-static inline const struct survey_port *
-survey_peer(const struct survey *survey, const struct survey_port *port)
+static inline const struct survey_port *survey_peer(const struct survey *survey,
+						    u32 port)
 {
-	return port->peer == SURVEY_NONE ? NULL : &survey->ports[port->peer];
+	u32 peer = survey->ports[port].peer;
+
+	return peer == SURVEY_NONE ? NULL : &survey->ports[peer];
 }
 
 /* These three are of a port's cable. A load is bytes a second, either way. */

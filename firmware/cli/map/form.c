@@ -144,7 +144,7 @@ struct axes {
 static int axis_of(const struct map *map, struct axes *axes, u32 index)
 {
 	const struct survey_port *port = &map->survey->ports[index];
-	u8 other = survey_peer(map->survey, port)->number;
+	u8 other = survey_peer(map->survey, index)->number;
 	u8 low = min(port->number, other), high = max(port->number, other);
 
 	for (int d = 0; d < axes->count; d++) {

@@ -116,8 +116,7 @@ struct map {
 /* The node at the other end of a port's cable if it is shown, or SURVEY_NONE. */
 static inline u32 map_peer(const struct map *map, u32 port)
 {
-	const struct survey_port *peer =
-		survey_peer(map->survey, &map->survey->ports[port]);
+	const struct survey_port *peer = survey_peer(map->survey, port);
 
 	return peer && map->nodes[peer->node].shown ? peer->node : SURVEY_NONE;
 }

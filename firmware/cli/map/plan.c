@@ -50,7 +50,7 @@ void map_widen(struct map *map, u32 hops)
 
 		map_for_each_port(port, map, node) {
 			const struct survey_port *peer =
-				survey_peer(survey, &survey->ports[port]);
+				survey_peer(survey, port);
 
 			if (!peer || map->nodes[peer->node].shown)
 				continue;
