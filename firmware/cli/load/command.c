@@ -168,14 +168,11 @@ static int load_run(const struct cli_args *args)
 	const char *plot = cli_value(args, "plot");
 	json_t *request = make_request(args);
 	json_t *report = request ? await_report(request) : NULL;
-	int status = 0;
+	int status;
 
 	if (!report)
 		return CLI_FAILED;
-	if (cli_flag(args, "json"))
-		status = cli_print_json(json_incref(report));
-	else
-		report_print(report);
+	status = cli_report(args, json_incref(report), report_print);
 	if (plot)
 		status |= write_plot(report, plot);
 	status |= judge(report);
