@@ -4,7 +4,6 @@
 #include <math.h>
 
 #include <iba/notice.h>
-#include <iba/port.h>
 #include <iba/smp.h>
 
 #include "cli/management/notice.h"

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "cli/map/map.h"
-#include "topology/rate.h"
 
 /* With more than these, a box or a line for each cannot be read. */
 #define MAX_UNFOLDED_HOSTS 32
