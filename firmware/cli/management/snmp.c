@@ -9,23 +9,19 @@
 
 #define DEFAULT_UDP_PORT 1161
 
-static struct uport *uport_of(struct mgr_snmp_tunnel *tunnel)
-{
-	return container_of(tunnel->port, struct uport, port);
-}
-
 /* A request's cookie is the address and the port that it came from. */
 static void pass_reply(struct mgr_snmp_tunnel *tunnel, u64 cookie,
 		       const u8 *message, size_t length)
 {
+	struct uport *uport = container_of(tunnel->port, struct uport, port);
 	struct sockaddr_in peer = {
 		.sin_family = AF_INET,
 		.sin_port = (u16)cookie,
 		.sin_addr.s_addr = (u32)(cookie >> 16),
 	};
 
-	sendto(uport_of(tunnel)->other_fd, message, length, 0,
-	       (struct sockaddr *)&peer, sizeof(peer));
+	sendto(uport->other_fd, message, length, 0, (struct sockaddr *)&peer,
+	       sizeof(peer));
 }
 
 static void pass_request(struct uport *uport)
