@@ -28,12 +28,6 @@ void console_say(const char *fmt, ...)
 	}
 }
 
-static void prompt(void)
-{
-	fputs("sim> ", stdout);
-	fflush(stdout);
-}
-
 static struct sched *sched_of(struct cli_sim *sim)
 {
 	return &sim->server.loop->sched;
@@ -124,6 +118,14 @@ static void read_input(struct loop_watch *watch, u32 events)
 	task_post(sched_of(sim), &sim->work);
 }
 
+/* Goes on to the next command. */
+static void prompt(struct cli_sim *sim)
+{
+	fputs("sim> ", stdout);
+	fflush(stdout);
+	task_post(sched_of(sim), &sim->work);
+}
+
 /* One command a turn, so that the fabric sees each before the next. */
 static void work(struct task *task)
 {
@@ -146,16 +148,12 @@ static void work(struct task *task)
 	free(line);
 	if (timer_pending(&sim->pause) || sim->daemon->going_down)
 		return;
-	prompt();
-	task_post(sched_of(sim), task);
+	prompt(sim);
 }
 
 static void pause_ended(struct timer *timer)
 {
-	struct cli_sim *sim = container_of(timer, struct cli_sim, pause);
-
-	prompt();
-	task_post(sched_of(sim), &sim->work);
+	prompt(container_of(timer, struct cli_sim, pause));
 }
 
 int cli_sim_start(struct cli_sim *sim, struct daemon *daemon, bool console)
