@@ -32,8 +32,6 @@ struct card_kind {
 	 */
 	int (*hot_plug)(struct daemon *daemon, struct node *node, u32 number,
 			int fd);
-	/* After the last slot, whatever became of prepare(). May be NULL. */
-	void (*finish)(struct daemon *daemon);
 };
 
 struct daemon_config {

@@ -161,8 +161,6 @@ void daemon_end(struct daemon *daemon)
 {
 	play_sessions_end(daemon);
 	slots_destroy(&daemon->slots);
-	if (daemon->config.cards && daemon->config.cards->finish)
-		daemon->config.cards->finish(daemon);
 	disk_file_await_closes(daemon);
 	mesh_stop(daemon->mesh);
 	fabric_destroy(daemon->fabric);

@@ -8,7 +8,6 @@
 #include <sys/stat.h>
 
 #include "control/control.h"
-#include "slots/vfio/heir.h"
 #include "slots/vfio/slot.h"
 
 /* For the control socket's clients, and for captures, disks and cables. */
@@ -22,24 +21,12 @@ static struct vfio_cards *cards_of(const struct daemon *daemon)
 static int prepare(struct daemon *daemon)
 {
 	struct vfio_cards *cards = cards_of(daemon);
-	int err;
 
 	if ((mkdir(cards->dir, 0755) && errno != EEXIST) ||
 	    !realpath(cards->dir, cards->absolute))
 		return daemon_fail(daemon, "cannot make the folder %s: %s",
 				   cards->dir, strerror(errno));
-	/* It has to outlast the cards: a sandbox could not start it again. */
-	err = vfio_heir_get();
-	cards->has_heir = !err;
-	return err ? daemon_fail(daemon, "cannot start a process: %s",
-				 strerror(-err)) :
-		     0;
-}
-
-static void finish(struct daemon *daemon)
-{
-	if (cards_of(daemon)->has_heir)
-		vfio_heir_put();
+	return 0;
 }
 
 /* So that no client can use up the descriptors that another needs. */
@@ -93,8 +80,7 @@ const struct card_kind *vfio_cards_init(struct vfio_cards *cards,
 					  .max_cards = VFIO_SLOT_MAX_CARDS,
 					  .prepare = prepare,
 					  .plug = plug,
-					  .hot_plug = hot_plug,
-					  .finish = finish };
+					  .hot_plug = hot_plug };
 	cards->dir = dir;
 	cards->msi = msi;
 	return &cards->kind;

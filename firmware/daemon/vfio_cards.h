@@ -11,7 +11,6 @@ struct vfio_cards {
 	struct card_kind kind;
 	const char *dir;
 	bool msi;
-	bool has_heir;
 	char absolute[PATH_MAX]; /* a detached process leaves its directory */
 };
 

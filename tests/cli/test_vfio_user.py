@@ -11,6 +11,7 @@ import signal
 import socket
 import stat
 import struct
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -511,3 +512,18 @@ def test_bad_options_get_one_line(fabric, folder, weft, arguments, cause):
     line, = done.stderr.splitlines()
     assert cause in line
     assert (folder / "weft_0").is_socket()
+
+
+def test_the_heir_is_forked_before_a_topology_can_start_threads(folder, spawn):
+    """A disk's thread could hold a lock that the child then waits for."""
+    fabric = spawn("weft", "up", "--vfio-user", folder, "/dev/stdin",
+                   stdin=subprocess.PIPE)
+    tasks = Path(f"/proc/{fabric.pid}/task")
+    children = tasks / f"{fabric.pid}/children"
+    heir = int(fabric.wait_until(children.read_text, "the heir"))
+    wait_until(lambda: "heir" in Path(f"/proc/{heir}/comm").read_text())
+    assert len(list(tasks.iterdir())) == 1
+
+    fabric.popen.stdin.close()
+    assert fabric.wait() == 1
+    assert not Path(f"/proc/{heir}").exists()

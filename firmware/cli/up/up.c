@@ -8,6 +8,7 @@
 #include "os/process.h"
 #include "os/sandbox.h"
 #include "sites/lookup.h"
+#include "slots/vfio/heir.h"
 
 #define DEFAULT_TOPOLOGY "star:2"
 
@@ -109,10 +110,21 @@ static int simulate(struct up *up)
 	return status;
 }
 
+static int run_fabric(struct up *up)
+{
+	int status;
+
+	if (daemon_start(&up->daemon))
+		return cli_fail("%s", up->daemon.error);
+	status = up->daemon.config.cards ? serve(&up->daemon) : simulate(up);
+	daemon_end(&up->daemon);
+	return status;
+}
+
 static int up_run(const struct cli_args *args)
 {
 	struct up up = { .parent_fd = -1 };
-	int status;
+	int err, status;
 
 	read_options(&up, args);
 	if (cli_flag(args, "detach")) {
@@ -121,11 +133,15 @@ static int up_run(const struct cli_args *args)
 			return cli_fail("cannot detach: %s",
 					strerror(-up.parent_fd));
 	}
+	if (!up.vfio.dir)
+		return run_fabric(&up);
 
-	if (daemon_start(&up.daemon))
-		return cli_fail("%s", up.daemon.error);
-	status = cli_flag(args, "sim") ? simulate(&up) : serve(&up.daemon);
-	daemon_end(&up.daemon);
+	/* Before the disks' threads, and before the sandbox forbids it. */
+	err = vfio_heir_get();
+	if (err)
+		return cli_fail("cannot start a process: %s", strerror(-err));
+	status = run_fabric(&up);
+	vfio_heir_put();
 	return status;
 }
 

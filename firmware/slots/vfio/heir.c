@@ -3,6 +3,7 @@
 #include "slots/vfio/heir.h"
 
 #include <poll.h>
+#include <signal.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -51,8 +52,11 @@ static _Noreturn void be_heir(int fd)
 {
 	struct pollfd held[1 + HEIR_MAX_CONNECTIONS] = { { 0, POLLIN, 0 } };
 	size_t count = 1;
+	sigset_t all;
 
 	/* What ends the firmware, by its group or its name, must spare this. */
+	sigfillset(&all);
+	sigprocmask(SIG_BLOCK, &all, NULL);
 	setsid();
 	prctl(PR_SET_NAME, "vfio-user-heir", 0UL, 0UL, 0UL);
 	(void)!chdir("/");

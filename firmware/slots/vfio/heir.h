@@ -6,7 +6,10 @@
 #ifndef SLOTS_VFIO_HEIR_H
 #define SLOTS_VFIO_HEIR_H
 
-/* Each user of that process. It ends with the last. */
+/*
+ * Each user of that process. It ends with the last. The first forks it, so must
+ * come before any thread, whose locks the child would find taken for ever.
+ */
 int vfio_heir_get(void);
 void vfio_heir_put(void);
 
