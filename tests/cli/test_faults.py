@@ -271,6 +271,13 @@ def test_bad_scenario_plays_nothing(unmanaged, line, cause):
         unmanaged, "fault", "play", "-", input=text)
 
 
+def test_scenario_in_utf16_that_is_cut_short(unmanaged, tmp_path):
+    file = tmp_path / "scenario"
+    file.write_bytes("weft-scenario 2\n".encode("utf-16")[:-1])
+    assert "starts as UTF-16, and is damaged" in refusal(
+        unmanaged, "fault", "play", file)
+
+
 def test_scenario_of_another_version(unmanaged):
     assert "up to version 2, not 3" in refusal(
         unmanaged, "fault", "play", "-", input="weft-scenario 3\n")

@@ -320,7 +320,7 @@ int scenario_load(struct scenario *scenario, const char *path)
 				scenario->name, SCENARIO_MAX_MIB);
 	if (err)
 		return cli_fail("cannot read %s: %s", scenario->name,
-				strerror(-err));
+				text_file_error(err));
 	return scenario_parse(scenario,
 			      (struct span){ file.data, file.data + file.len });
 }

@@ -217,7 +217,7 @@ static int load(struct subscription_file *file, struct mgr_forwarder *forwarder)
 		err = fail(file, "larger than the limit of %ld MiB",
 			   SUBSCRIPTION_FILE_MAX_SIZE >> 20);
 	else if (err)
-		err = fail(file, "cannot read: %s", strerror(-err));
+		err = fail(file, "cannot read: %s", text_file_error(err));
 	else
 		err = parse(file,
 			    (struct span){ text.data, text.data + text.len },
