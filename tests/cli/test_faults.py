@@ -271,9 +271,10 @@ def test_bad_scenario_plays_nothing(unmanaged, line, cause):
         unmanaged, "fault", "play", "-", input=text)
 
 
-def test_scenario_in_utf16_that_is_cut_short(unmanaged, tmp_path):
+def test_scenario_in_utf16_that_is_damaged(unmanaged, tmp_path):
     file = tmp_path / "scenario"
-    file.write_bytes("weft-scenario 2\n".encode("utf-16")[:-1])
+    text = "weft-scenario 2\n# \ud800 is half of a pair\n"
+    file.write_bytes(text.encode("utf-16", "surrogatepass"))
     assert "starts as UTF-16, and is damaged" in refusal(
         unmanaged, "fault", "play", file)
 
