@@ -270,8 +270,7 @@ static __wide_clmul size_t condense_blocks(const u8 *data, size_t len,
 /* Barrett's reduction, a word at a time: x^80 over the polynomial, and that. */
 static __clmul u16 vcrc_of_rest(const u8 *rest, size_t len)
 {
-	const __m128i by =
-		_mm_set_epi64x(0x1a011, (long long)0x7b347a25b4b0b111);
+	const __m128i by = _mm_set_epi64x(0x1a011, 0x7b347a25b4b0b111LL);
 	__m128i crc = _mm_setzero_si128();
 
 	for (; len >= WORD; len -= WORD, rest += WORD) {

@@ -41,11 +41,12 @@ int tp_ring_init(struct tp_ring *ring, struct tp_region *region,
 		    region->length)
 		return -EINVAL;
 
-	ring->region = region;
-	ring->offset = offset;
-	ring->depth = BIT(layout->log_depth);
-	ring->log_stride = layout->log_stride;
-	ring->count = 0;
+	*ring = (struct tp_ring){
+		.region = region,
+		.offset = offset,
+		.depth = BIT(layout->log_depth),
+		.log_stride = layout->log_stride,
+	};
 	return 0;
 }
 

@@ -57,7 +57,7 @@ enum scene_option {
 	SCENE_MIGRATION = BIT(2),
 	SCENE_WRAP = BIT(3), /* PSNs start near their end */
 	SCENE_MUTE = BIT(4), /* the first card's QP stays in Init */
-	SCENE_STRICT = BIT(5), /* packets have CRCs, and switches check P_Keys */
+	SCENE_STRICT = BIT(5), /* with CRCs, and switches check P_Keys */
 	SCENE_IMPATIENT = BIT(6), /* few retries, and a small CQ */
 	SCENE_KERNEL =
 		BIT(7), /* the program is the driver, and may do anything */

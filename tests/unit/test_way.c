@@ -190,7 +190,9 @@ static void compare(const struct job *job)
 	unsigned int with_short_cuts = play(job, false, &records[0]);
 
 	assert_true(with_short_cuts < play(job, true, &records[1]));
-	assert_true(!memcmp(&records[0], &records[1], sizeof(*records)));
+	/* Not assert_memory_equal(), which would print each byte that differs. */
+	assert_true(!memcmp((u8 *)&records[0], (u8 *)&records[1],
+			    sizeof(*records)));
 	free(records);
 }
 
