@@ -152,6 +152,7 @@ void crc_append_in_turn(u8 *data, size_t len, const u8 head[CRC_HEAD])
 #ifdef __x86_64__
 
 #define __clmul __attribute__((target("pclmul")))
+#define __pair_clmul __attribute__((target("pclmul,vpclmulqdq,avx2")))
 #define __wide_clmul __attribute__((target("pclmul,vpclmulqdq,avx512f")))
 #define __resolver __attribute__((used, no_sanitize("address", "undefined")))
 #define CPUID_HYPERVISOR 0x40000000
@@ -176,10 +177,11 @@ void crc_append_in_turn(u8 *data, size_t len, const u8 head[CRC_HEAD])
 
 /*
  * Fills @rest with fewer than two lanes that have both remainders of @data, and
- * returns their length. The first block has the VCRC's seed added at its start,
- * and @extra at its end.
+ * returns their length. The first block has @seed added at its start, and @extra
+ * at its end.
  */
-typedef size_t condense_t(const u8 *data, size_t len, __m128i extra, u8 *rest);
+typedef size_t condense_t(const u8 *data, size_t len, int seed, __m128i extra,
+			  u8 *rest);
 
 static __m128i lane_at(const u8 *data, unsigned int index)
 {
@@ -214,13 +216,45 @@ static inline __clmul size_t fold_the_rest(__m128i a, __m128i b, __m128i c,
 	return LANE + (end - data);
 }
 
-static __clmul size_t condense_lanes(const u8 *data, size_t len, __m128i extra,
-				     u8 *rest)
+static __clmul size_t condense_lanes(const u8 *data, size_t len, int seed,
+				     __m128i extra, u8 *rest)
 {
-	return fold_the_rest(lane_at(data, 0) ^ _mm_cvtsi32_si128(VCRC_SEED),
+	return fold_the_rest(lane_at(data, 0) ^ _mm_cvtsi32_si128(seed),
 			     lane_at(data, 1), lane_at(data, 2),
 			     lane_at(data, 3) ^ extra, data + BLOCK, data + len,
 			     rest);
+}
+
+static __pair_clmul __m256i pair_at(const u8 *data, unsigned int index)
+{
+	return _mm256_loadu_si256((const __m256i *)data + index);
+}
+
+static __pair_clmul __m256i fold_pair(__m256i pair, __m256i onto)
+{
+	__m256i each = _mm256_broadcastsi128_si256(FOLD_FOUR_LANES);
+
+	return _mm256_clmulepi64_epi128(pair, each, 0x00) ^
+	       _mm256_clmulepi64_epi128(pair, each, 0x11) ^ onto;
+}
+
+/* The same, with two lanes to an instruction. */
+static __pair_clmul size_t condense_pairs(const u8 *data, size_t len, int seed,
+					  __m128i extra, u8 *rest)
+{
+	__m256i a = pair_at(data, 0) ^ _mm256_set_epi64x(0, 0, 0, (u32)seed);
+	__m256i b = pair_at(data, 1) ^
+		    _mm256_set_m128i(extra, _mm_setzero_si128());
+	const u8 *end = data + len;
+
+	for (data += BLOCK; (size_t)(end - data) >= BLOCK; data += BLOCK) {
+		a = fold_pair(a, pair_at(data, 0));
+		b = fold_pair(b, pair_at(data, 1));
+	}
+	return fold_the_rest(_mm256_extracti128_si256(a, 0),
+			     _mm256_extracti128_si256(a, 1),
+			     _mm256_extracti128_si256(b, 0),
+			     _mm256_extracti128_si256(b, 1), data, end, rest);
 }
 
 static __wide_clmul __m512i block_at(const u8 *data, unsigned int index)
@@ -237,17 +271,17 @@ static __wide_clmul __m512i fold_block(__m512i block, __m128i by, __m512i onto)
 }
 
 /* The same, with a block to an instruction. */
-static __wide_clmul size_t condense_blocks(const u8 *data, size_t len,
+static __wide_clmul size_t condense_blocks(const u8 *data, size_t len, int seed,
 					   __m128i extra, u8 *rest)
 {
 	const u8 *end = data + len;
 	__m512i a, b, c, d;
 
 	if (len < 4 * BLOCK)
-		return condense_lanes(data, len, extra, rest);
+		return condense_lanes(data, len, seed, extra, rest);
 
 	a = block_at(data, 0) ^
-	    _mm512_inserti32x4(_mm512_maskz_set1_epi32(1, VCRC_SEED), extra, 3);
+	    _mm512_inserti32x4(_mm512_maskz_set1_epi32(1, seed), extra, 3);
 	b = block_at(data, 1);
 	c = block_at(data, 2);
 	d = block_at(data, 3);
@@ -289,8 +323,18 @@ static u16 vcrc_by_clmul(const u8 *data, size_t len)
 
 	if (len < BLOCK)
 		return crc_vcrc_by_table(data, len);
-	return vcrc_of_rest(rest,
-			    condense(data, len, _mm_setzero_si128(), rest));
+	len = condense(data, len, VCRC_SEED, _mm_setzero_si128(), rest);
+	return vcrc_of_rest(rest, len);
+}
+
+static u32 crc32_by_pairs(u32 crc, const u8 *data, size_t len)
+{
+	u8 rest[2 * LANE];
+
+	if (len < 4 * BLOCK)
+		return crc32_by_isal(crc, data, len);
+	len = condense_pairs(data, len, (int)~crc, _mm_setzero_si128(), rest);
+	return crc32_by_isal(U32_MAX, rest, len);
 }
 
 static __clmul void append_by_clmul(u8 *data, size_t len,
@@ -311,7 +355,7 @@ static __clmul void append_by_clmul(u8 *data, size_t len,
 		unlike = fold(unlike, FOLD_ONE_LANE,
 			      lane_at(data, i) ^ lane_at(head, i));
 
-	size = condense(data, len,
+	size = condense(data, len, VCRC_SEED,
 			fold(unlike, FOR_CRC32_ALONE, _mm_setzero_si128()),
 			rest);
 	put_unaligned_le32(crc32_by_isal(U32_MAX, rest, size), rest + size);
@@ -331,9 +375,23 @@ static __resolver bool has_fast_clmul(void)
 }
 
 /* The loader calls these before any library or sanitizer is ready. */
+static __resolver condense_t *choose_condense(void)
+{
+	__builtin_cpu_init();
+	if (!__builtin_cpu_supports("vpclmulqdq") ||
+	    !__builtin_cpu_supports("avx2"))
+		return condense_lanes;
+	return __builtin_cpu_supports("avx512f") ? condense_blocks :
+						   condense_pairs;
+}
+
 static __resolver typeof(crc32_by_isal) *choose_crc32(void)
 {
-	return has_fast_clmul() ? crc32_by_isal : crc_crc32_by_words;
+	if (!has_fast_clmul())
+		return crc_crc32_by_words;
+	/* ISA-L 2.30 folds by lanes or by blocks, but not by pairs. */
+	return choose_condense() == condense_pairs ? crc32_by_pairs :
+						     crc32_by_isal;
 }
 
 static __resolver typeof(crc_vcrc) *choose_vcrc(void)
@@ -344,15 +402,6 @@ static __resolver typeof(crc_vcrc) *choose_vcrc(void)
 static __resolver typeof(crc_append) *choose_append(void)
 {
 	return has_fast_clmul() ? append_by_clmul : crc_append_in_turn;
-}
-
-static __resolver condense_t *choose_condense(void)
-{
-	__builtin_cpu_init();
-	if (__builtin_cpu_supports("vpclmulqdq") &&
-	    __builtin_cpu_supports("avx512f"))
-		return condense_blocks;
-	return condense_lanes;
 }
 
 void crc_append(u8 *data, size_t len, const u8 head[CRC_HEAD])

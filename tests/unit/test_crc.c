@@ -104,13 +104,15 @@ static void test_folding_agrees_with_the_table(void **state)
 	for (size_t i = 0; i < sizeof(data); i++)
 		data[i] = rng_next(&rng);
 	for (size_t len = 0; len <= PACKET_MAX_WIRE; len++) {
-		u16 crc = crc_vcrc_by_table(data + len % 8, len);
+		u8 *at = data + len % 8;
+		u16 crc = crc_vcrc_by_table(at, len);
+		u32 seed = rng_next(&rng);
+		u32 crc32 = crc32_gzip_refl_base(seed, at, len);
 
-		assert_int_equal(crc_vcrc(data + len % 8, len), crc);
-		assert_int_equal(crc_vcrc_by_words(data + len % 8, len), crc);
-		assert_int_equal(crc_crc32_by_words(crc, data + len % 8, len),
-				 crc32_gzip_refl_base(crc, data + len % 8,
-						      len));
+		assert_int_equal(crc_vcrc(at, len), crc);
+		assert_int_equal(crc_vcrc_by_words(at, len), crc);
+		assert_int_equal(crc_crc32(seed, at, len), crc32);
+		assert_int_equal(crc_crc32_by_words(seed, at, len), crc32);
 	}
 }
 
