@@ -160,7 +160,9 @@ VERBS_LIBS = -L$(B)/lib $(RPATH) -lweft $(call verbs,--libs) -lrdmacm -libmad \
 	-libumad
 RPATH = -Wl,-rpath,$(abspath $(B)/lib)
 $(EXAMPLES): RPATH = '-Wl,-rpath,$$ORIGIN/../lib'
-PROVIDER_CFLAGS = -fPIC $(patsubst -I%,-isystem %,$(call verbs,--cflags))
+# Without -mprfchw, x86 fetches for reading what is asked for to be written.
+PROVIDER_CFLAGS = -fPIC $(if $(call takes,-mprfchw),-mprfchw) \
+	$(patsubst -I%,-isystem %,$(call verbs,--cflags))
 # libibverbs asks for a provider by the number of its private ABI. One fits all.
 PROVIDER_NAMES := $(patsubst %,libweft-rdmav%.so,34 57 59 64 65)
 # $(call name_provider,TARGET,FOLDER): makes a link of each name.
