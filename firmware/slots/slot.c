@@ -6,6 +6,7 @@
 #include "base/version.h"
 
 #define NAP_NS (100 * NSEC_PER_USEC)
+#define GATHER_NS 1500 /* less than a round trip between real cards */
 
 static bool slot_poll(struct loop_poller *poller)
 {
@@ -34,6 +35,7 @@ int slot_insert_card(struct slot *slot, struct slots *slots, struct node *node)
 {
 	slot->bus.nap_ns = slots->loop->spin_ns || slots->loop->driver ? 0 :
 									 NAP_NS;
+	slot->bus.gather_ns = slots->loop->driver ? 0 : GATHER_NS;
 	slot->hca = hca_create(node, &slot->bus, WEFT_VERSION_CODE);
 	if (!slot->hca)
 		return -ENOMEM;

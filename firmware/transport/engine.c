@@ -99,23 +99,37 @@ static bool is_streaming(struct tp_qp *qp)
 	       tp_cq_unread(qp->send_cq) >= STREAM_UNREAD;
 }
 
-void tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
+/* Whether the last doorbell brought several requests, and no completion to wait for. */
+static bool is_bursting(struct tp_qp *qp)
+{
+	u32 brought = qp->sq.producer - qp->sq.rung;
+
+	qp->sq.rung = qp->sq.producer;
+	return unlikely(brought > 1) && !(qp->flags & WEFT_QP_SIGNAL_ALL) &&
+	       !(tp_sq_sent(qp, qp->sq.started - 1)->flags &
+		 WEFT_SEND_SIGNALED);
+}
+
+bool tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
 		 u32 number)
 {
 	if (likely(kind == WEFT_DOORBELL_QP)) {
 		struct tp_qp *qp = table_get(&engine->qps, number);
 
 		if (!qp || qp->context != context)
-			return;
+			return false;
 		if (is_streaming(qp))
 			engine->streaming = true;
 		tp_qp_doorbell(qp);
-	} else if (kind == WEFT_DOORBELL_CQ) {
+		return is_bursting(qp);
+	}
+	if (kind == WEFT_DOORBELL_CQ) {
 		struct tp_cq *cq = table_get(&engine->cqs, number);
 
 		if (cq && cq->context == context)
 			task_post(engine->sched, &cq->task);
 	}
+	return false;
 }
 
 void tp_doorbell_all(struct tp_engine *engine, struct tp_context *context)

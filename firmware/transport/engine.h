@@ -124,8 +124,8 @@ void tp_context_init(struct tp_context *context, bool privileged);
  */
 int tp_command(struct tp_engine *engine, u16 opcode, u32 number, void *data);
 
-/* Acts on one doorbell of @context. */
-void tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
+/* Acts on one doorbell of @context. Returns whether it is part of a burst. */
+bool tp_doorbell(struct tp_engine *engine, struct tp_context *context, u8 kind,
 		 u32 number);
 
 /*

@@ -18,6 +18,7 @@ struct tp_sent {
 struct tp_sq {
 	struct tp_ring ring;
 	u32 producer; /* as last read */
+	u32 rung; /* @producer, when the last doorbell came */
 	u32 started;
 	u32 next; /* to be sent; a retry takes it back */
 	u32 done;

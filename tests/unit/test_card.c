@@ -462,6 +462,43 @@ static void a_stream_is_not_asked_to_kick(void **state)
 	assert_int_not_equal(a.host->user.page->asleep, 0);
 }
 
+/* Posts @count writes, and returns whether the card takes them up at once. */
+static bool is_taken_up(int count, u8 flags)
+{
+	struct weft_send_wqe wqe = pair_wqe(&a, WEFT_OP_WRITE);
+	bool taken;
+
+	wqe.flags = flags;
+	while (count--)
+		pair_post(&a, wqe, 8);
+	taken = hca_poll(a.host->hca);
+	rig_turn();
+	return taken;
+}
+
+static void only_a_burst_is_left_to_gather(void **state)
+{
+	pair_start(WEFT_QPT_RC);
+	a.host->bus.gather_ns = NSEC_PER_USEC;
+
+	for (int i = 0; i < 4; i++)
+		assert_true(is_taken_up(1, 0));
+	for (int i = 0; i < 4; i++)
+		assert_true(is_taken_up(2, WEFT_SEND_SIGNALED));
+	for (int i = 0; i < 8; i++)
+		pair_expect(&a, WEFT_WC_SUCCESS);
+
+	assert_true(is_taken_up(2, 0));
+	assert_true(is_taken_up(2, 0));
+	assert_false(is_taken_up(1, WEFT_SEND_SIGNALED));
+	assert_false(hca_sleep(a.host->hca));
+
+	sched_run(&bed.sched, bed.sched.now + NSEC_PER_USEC);
+	assert_true(hca_poll(a.host->hca));
+	sched_run(&bed.sched, bed.sched.now + NSEC_PER_USEC);
+	pair_expect(&a, WEFT_WC_SUCCESS);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -487,6 +524,7 @@ int main(void)
 		RIG_TEST(bad_keys_do_not_pile_events_up),
 		RIG_TEST(an_srq_reports_its_limit_and_returns_its_receives),
 		RIG_TEST(a_stream_is_not_asked_to_kick),
+		RIG_TEST(only_a_burst_is_left_to_gather),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -29,6 +29,7 @@ struct hca {
 	struct hca_context *driver; /* context 0, if there is one */
 	u64 next_rest; /* when quiet contexts are next put to sleep */
 	struct timer nap_timer;
+	struct timer gather_timer;
 	struct hca_eq *eqs[HCA_NR_EQS];
 	struct hca_ports *ports;
 	struct tp_engine engine;

@@ -91,16 +91,29 @@ static void rescan(struct timer *timer)
 		wake(find(context->hca, number));
 }
 
+/*
+ * Each look takes cache lines from the poster's CPU, which then waits to get
+ * them back. A card that keeps in step with a burst would cause that at each post.
+ */
+static void let_gather(struct hca *hca)
+{
+	if (hca->bus->gather_ns && !timer_pending(&hca->gather_timer))
+		timer_start(hca->engine.sched, &hca->gather_timer,
+			    hca->bus->gather_ns);
+}
+
 static void ring(struct hca_context *context, u32 entry)
 {
 	u32 number = FIELD_GET(WEFT_DOORBELL_NUMBER, entry);
 	u8 kind = FIELD_GET(WEFT_DOORBELL_KIND, entry);
 	struct hca *hca = context->hca;
 
-	if (kind != WEFT_DOORBELL_CONTEXT)
-		tp_doorbell(&hca->engine, &context->queues, kind, number);
-	else if (context->queues.privileged && find(hca, number))
+	if (kind != WEFT_DOORBELL_CONTEXT) {
+		if (tp_doorbell(&hca->engine, &context->queues, kind, number))
+			let_gather(hca);
+	} else if (context->queues.privileged && find(hca, number)) {
 		wake(find(hca, number));
+	}
 }
 
 static noinline __flatten void take_turn(struct hca_context *context)

@@ -114,12 +114,13 @@ bool hca_poll(struct hca *hca)
 	if (unlikely(!(control & WEFT_CONTROL_ENABLE) || !is_running(hca) ||
 		     hca->failure))
 		return change_state(hca, control & WEFT_CONTROL_ENABLE);
-	return hca_admin_poll(hca) ? take_commands(hca) :
-				     hca_contexts_poll(hca);
+	if (hca_admin_poll(hca))
+		return take_commands(hca);
+	return !timer_pending(&hca->gather_timer) && hca_contexts_poll(hca);
 }
 
 /* That the loop is awake is enough: it polls the card next. */
-static void end_nap(struct timer *timer)
+static void end_wait(struct timer *timer)
 {
 }
 
@@ -134,7 +135,7 @@ bool hca_sleep(struct hca *hca)
 	if (engine->streaming && hca->bus->nap_ns)
 		timer_start(engine->sched, &hca->nap_timer, hca->bus->nap_ns);
 	engine->streaming = false;
-	return !hca->failure &&
+	return !hca->failure && !timer_pending(&hca->gather_timer) &&
 	       (timer_pending(&hca->nap_timer) || hca_contexts_sleep(hca));
 }
 
@@ -168,7 +169,8 @@ struct hca *hca_create(struct node *node, struct hca_bus *bus, u32 version)
 	hca->bus = bus;
 	hca->version = version;
 	list_init(&hca->awake);
-	timer_init(&hca->nap_timer, end_nap);
+	timer_init(&hca->nap_timer, end_wait);
+	timer_init(&hca->gather_timer, end_wait);
 
 	hca->engine.sched = node->env->sched;
 	hca->engine.bus = &bus->memory;
@@ -199,6 +201,7 @@ void hca_destroy(struct hca *hca)
 {
 	stop(hca);
 	timer_stop(hca->engine.sched, &hca->nap_timer);
+	timer_stop(hca->engine.sched, &hca->gather_timer);
 	node_set_card(hca->node, NULL, NULL);
 	hca_ports_destroy(hca);
 	tp_engine_cleanup(&hca->engine);

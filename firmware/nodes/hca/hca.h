@@ -18,6 +18,8 @@ struct hca_bus {
 	void (*interrupt)(struct hca_bus *bus, unsigned int vector);
 	/* How long it may leave a busy host the CPU that they share, or 0 */
 	u64 nap_ns;
+	/* How long it may let a host's small requests gather, or 0 */
+	u64 gather_ns;
 };
 
 /* Takes over the upper half of @node. NULL if there is no memory. */
