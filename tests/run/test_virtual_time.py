@@ -101,6 +101,11 @@ def test_idle_time_is_skipped_and_computing_takes_none(virtual):
     assert 600e9 < done.report["virtual_ns"] < 605e9
 
 
+def test_no_program_sees_an_uptime_of_zero_seconds(virtual):
+    """nfsd would take each client of that second for an expired one."""
+    assert virtual("--", "cat", "/proc/uptime").stdout.startswith("1.")
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_no_host_asks_the_sa_too_early(virtual, seed):
     """IPoIB would ask again after 0.3 s, or after 2 s."""
