@@ -3,7 +3,7 @@
 
 import json
 import re
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from support import excuses, rxe
@@ -38,6 +38,15 @@ class Trial(ExitStack):
             WEFT, "run", "--root", "--hosts", self.hosts, *self.options, "--",
             "sh", "-c", "echo up: $WEFT_HOSTS; exec sleep 1h", env=self.env,
             cwd=self.folder))
+
+        @self.push
+        def explain(failure: object, *_: object) -> None:
+            """Only the run itself has the log of a host that has died."""
+            if failure:
+                with suppress(TimeoutError):
+                    cluster.wait(5)
+                print(cluster.output)
+
         self.names = cluster.wait_for("^up: (.*)\n", PATIENCE)[1].split()
         for host in range(self.hosts):
             self.on(host, read_only_but(self.folder) + "; dmesg --clear")
