@@ -90,6 +90,21 @@ def test_a_stopped_host_serves_rdma_but_no_mads(cluster):
         assert server.running and client.running
 
 
+def test_a_stopped_manager_answers_once_it_continues(cluster):
+    run = cluster()
+    query = "on", "host1", "saquery", "-t", 500, "NodeRecord"
+
+    run.weft("sm", "stop")
+
+    wait_until(lambda: run.on("host0", "ps -C opensm -o state=") == "T\n",
+               "a stopped opensm")
+    assert run.attempt(*query).returncode
+    assert "Channel Adapter" in run.weft("on", "host1", "smpquery", "nodeinfo",
+                                         lid(run, "host0"))
+    run.weft("sm", "continue")
+    assert run.weft("on", "host1", "saquery").count("NodeRecord dump") == 3
+
+
 def test_a_host_without_memory_fails_the_run(weft):
     done = weft("run", "--memory", "128M", "--report", "report.json", "--",
                 "weft", "on", "host1", "python3", "-c",
