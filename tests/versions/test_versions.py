@@ -117,6 +117,10 @@ def test_the_newest_rdma_core(tmp_path):
     call("micromamba", "create", "-y", "-p", prefix, "--override-channels",
          "-c", "conda-forge", "rdma-core")
     call(*MAKE, "all", "programs")
+    source, headers = "tests/versions/reg_mr_ex.c", f"-I{prefix}/include"
+    call("clang-tidy", "--quiet", source, "--", headers)
+    call("cc", "-o", tmp_path / "reg_mr_ex", source, headers,
+         f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-libverbs")
     # Only libibverbs: the tools and their other libraries stay Debian's.
     (tmp_path / "libibverbs.so.1").symlink_to(prefix / "lib/libibverbs.so.1")
 
@@ -124,10 +128,12 @@ def test_the_newest_rdma_core(tmp_path):
         set -e
         LD_LIBRARY_PATH={prefix}/lib weft doctor
         {prefix}/bin/ibv_devinfo
+        {tmp_path}/reg_mr_ex
         weft down
         LD_LIBRARY_PATH={tmp_path} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \\
             python3 -m pytest tests/system/test_verbs.py::test_scenario
     """)
 
     assert output.count("PORT_ACTIVE") == 2
+    assert "success: arrived" in output
     assert re.search(r"\b\d\d+ passed", output)
