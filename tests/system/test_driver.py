@@ -89,7 +89,7 @@ def test_rdma_core_takes_the_card_for_infiniband(fabric):
         cp {TOP}/scripts/package/75-weft.rules /run/udev/rules.d
         udevadm test --action=change {DEVICES / fabric.hosts[0].device}"""
 
-    assert re.search("^SYSTEMD_WANTS=.*rdma-load-modules@infiniband",
+    assert re.search("^ *SYSTEMD_WANTS=.*rdma-load-modules@infiniband",
                      run("unshare", "--mount", "sh", "-ec", script), re.M)
 
 
@@ -125,7 +125,8 @@ def test_a_card_in_a_network_namespace(fabric, spawn):
 @pytest.mark.kernel_log(
     r"ib0: multicast join failed for \S+, status -\d+",
     # IPoIB has one folder there for the interfaces of all namespaces.
-    r"debugfs: File 'ib0_(?:mcg|path)' in directory 'ipoib' already present!")
+    r"debugfs: File 'ib0_(?:mcg|path)' in directory 'ipoib' already present!",
+    r"debugfs: 'ib0_(?:mcg|path)' already exists in 'ipoib'")
 def test_the_manuals_namespaces(fabric, tmp_path):
     """With opensm left running, the slip that a reader is likely to make."""
     def follow(*lines):
