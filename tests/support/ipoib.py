@@ -82,7 +82,7 @@ def apart(ports: Sequence[Port], mode: str,
         for host, port in enumerate(ports):
             name = interface(port)
             if pkey:
-                parent, name = name, f"child{host}"
+                parent, name = name, f"ibchild{host}"
                 ip(f"link set {parent} up",
                    f"link add {name} link {parent} type ipoib pkey {pkey:#x}")
             ip(f"link set {name} type ipoib mode {mode}")
