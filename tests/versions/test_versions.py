@@ -117,9 +117,13 @@ def test_the_newest_rdma_core(tmp_path):
     call("micromamba", "create", "-y", "-p", prefix, "--override-channels",
          "-c", "conda-forge", "rdma-core")
     call(*MAKE, "all", "programs")
-    source, headers = "tests/versions/reg_mr_ex.c", f"-I{prefix}/include"
-    call("clang-tidy", "--quiet", source, "--", headers)
-    call("cc", "-o", tmp_path / "reg_mr_ex", source, headers,
+    source = "tests/versions/reg_mr_ex.c"
+    flags = (f"-isystem{prefix}/include",
+             *call("make", "-s", "print-BASE_CFLAGS").split())
+    call("clang-tidy", "--quiet", source, "--", *flags)
+    call("cc", "-o", tmp_path / "reg_mr_ex", source, *flags,
+         *(f"tests/system/programs/lib/{name}.c"
+           for name in ("end", "scenario", "want")),
          f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-libverbs")
     # Only libibverbs: the tools and their other libraries stay Debian's.
     (tmp_path / "libibverbs.so.1").symlink_to(prefix / "lib/libibverbs.so.1")
@@ -128,7 +132,7 @@ def test_the_newest_rdma_core(tmp_path):
         set -e
         LD_LIBRARY_PATH={prefix}/lib weft doctor
         {prefix}/bin/ibv_devinfo
-        {tmp_path}/reg_mr_ex
+        {tmp_path}/reg_mr_ex weft_0 weft_1
         weft down
         LD_LIBRARY_PATH={tmp_path} PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 \\
             python3 -m pytest tests/system/test_verbs.py::test_scenario
